@@ -1,0 +1,1 @@
+"""Turns a flat score into a performance that a pianist might have given."""

@@ -1,0 +1,79 @@
+"""Reading users' files, writing outputs atomically, and finding shipped data."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from melodia.errors import MelodiaError, unknown_name
+
+MAX_FILE_BYTES = 64 * 2**20
+
+
+def read_bytes(path: Path) -> bytes:
+    """A whole input file, refused if it is over the size limit."""
+    try:
+        with path.open("rb") as file:
+            if os.fstat(file.fileno()).st_size > MAX_FILE_BYTES:
+                raise MelodiaError(f"{path}: larger than the limit of {MAX_FILE_BYTES >> 20} MB")
+            return file.read(MAX_FILE_BYTES)
+    except OSError as error:
+        raise MelodiaError(f"{path}: cannot read it: {error.strerror}") from error
+
+
+def read_text(path: Path) -> str:
+    """A UTF-8 text file, without any byte-order mark and with every line ending in a plain newline."""
+    try:
+        text = read_bytes(path).decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise MelodiaError(f"{path}:{line}: not UTF-8 text; save the file as UTF-8") from error
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a scratch file that becomes `path` only if the block finishes."""
+    scratch = path.with_name(f".melodia-{os.urandom(6).hex()}{path.suffix}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if path.exists() and not path.is_file():
+            raise MelodiaError(f"{path}: cannot write it: not an ordinary file")
+        yield scratch
+        scratch.replace(path)
+    except OSError as error:
+        raise MelodiaError(f"{path}: cannot write it: {error.strerror}") from error
+    finally:
+        with suppress(OSError):
+            scratch.unlink()
+
+
+def write_bytes(path: Path, data: bytes) -> None:
+    """Write a file atomically."""
+    with replacing(path) as scratch:
+        scratch.write_bytes(data)
+
+
+def refuse_overwrite(output: Path, *inputs: Path) -> None:
+    """Raise if `output` is one of the inputs under any name."""
+    if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
+        raise MelodiaError(f"{output}: is an input, and would be overwritten; choose another output")
+
+
+def shipped(folder: str, suffix: str) -> dict[str, Path]:
+    """The files shipped in `rules`, `scores` or `models`, by name."""
+    package = Path(__file__).parent
+    # A wheel holds the folders inside the package, a checkout beside it.
+    root = package / "data" if (package / "data").is_dir() else package.parent
+    return {path.stem: path for path in sorted((root / folder).glob(f"*{suffix}"))}
+
+
+def locate(name: str | Path, kind: str, folder: str, suffix: str) -> Path:
+    """A user's file, or else the shipped file of that name."""
+    path = Path(name)
+    if path.is_file() or path.suffix or len(path.parts) != 1:
+        return path
+    known = shipped(folder, suffix)
+    if path.name.lower() not in known:
+        raise unknown_name(kind, path.name, known)
+    return known[path.name.lower()]

@@ -1,0 +1,16 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of outside data beside the checkout: the corpus, golden numbers and sample files."""
+    folder = Path(__file__).parents[2] / "shared"
+    if not (folder / "corpus").is_dir():
+        pytest.skip("needs the outside data in ../shared")
+    return folder
