@@ -1,0 +1,1 @@
+"""Playing and recording in real time: clocks, MIDI ports, the player and the recorder."""
