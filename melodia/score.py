@@ -24,6 +24,7 @@ class Part(NamedTuple):
     channel: int = 0  # from 0, so drums are on 9
     program: int = 0  # General MIDI, from 0
     is_piano: bool = True  # only pianos are given pedal, and all piano parts are one player's two hands
+    has_keys: bool = True  # False where notes of one pitch may overlap, as in a Csound instrument
 
 
 class Metre(NamedTuple):

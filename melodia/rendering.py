@@ -1,0 +1,73 @@
+"""The renderer: a score and its deviations become a performance that can be played."""
+
+import numpy as np
+
+from melodia.deviations import Deviations
+from melodia.notes import Notes
+from melodia.pedalling import play_pedal
+from melodia.performance import Performance, PlayedNotes
+from melodia.runs import distinct, run_starts
+from melodia.score import Score
+from melodia.table import Floats
+from melodia.timemap import TimeMap
+
+LEAST_TIME_FACTOR = 0.2  # however negative the stretch, time runs forward
+LEAST_LENGTH_S = 0.025
+RESTRIKE_GAP_S = 0.02
+
+
+def render(score: Score, deviations: Deviations, *, keep_tempo: bool = False) -> Performance:
+    """Play a score. With `keep_tempo` every bar line stays at its written time."""
+    time_map = _time_map(score, deviations.stretch, keep_tempo)
+    written = _as_written(score.notes, time_map)
+    written_s = written.release_s - written.onset_s
+    onset_s = np.maximum(written.onset_s + deviations.shift_ms / 1000, np.minimum(written.onset_s, 0))
+    length_s = np.maximum(written_s * (1 + deviations.articulation), np.minimum(written_s, LEAST_LENGTH_S))
+    release_s = _free_keys(score, onset_s, onset_s + length_s)
+    notes = PlayedNotes(
+        onset_s, release_s, written.pitch, written.level_db + deviations.level_db, written.part
+    )
+    pedal = play_pedal(score, deviations.pedal, time_map, float(release_s.max(initial=0)))
+    return Performance(score, time_map, notes, _as_written(score.fixed_notes, time_map), pedal)
+
+
+def _time_map(score: Score, stretch: Floats, keep_tempo: bool) -> TimeMap:
+    if not stretch.any():
+        return score.tempo
+    positions = score.positions_quarters
+    bar_lines = score.bar_lines_quarters if keep_tempo else np.zeros(1)
+    knots = distinct(np.concatenate([positions, score.tempo.quarters, bar_lines]))
+    knots = np.append(knots, knots[-1] + 1)
+    written_s = np.diff(score.tempo.to_seconds(knots))
+    factor = np.pad(np.maximum(1 + stretch, LEAST_TIME_FACTOR), 1, constant_values=1)
+    played_s = written_s * factor[np.searchsorted(positions, knots[:-1], "right")]
+    if keep_tempo:
+        bar = np.searchsorted(bar_lines, knots[:-1], "right") - 1
+        played_s *= np.bincount(bar, written_s)[bar] / np.bincount(bar, played_s)[bar]
+    return TimeMap(knots, score.tempo.to_seconds(knots[0]) + np.append(0, np.cumsum(played_s)))
+
+
+def _as_written(notes: Notes, time_map: TimeMap) -> PlayedNotes:
+    onset_s = time_map.to_seconds(notes.sounding_onset_quarters)
+    release_s = time_map.to_seconds(notes.sounding_end_quarters)
+    return PlayedNotes(onset_s, release_s, notes.pitch, notes.level_db, notes.part)
+
+
+def _free_keys(score: Score, onset_s: Floats, release_s: Floats) -> Floats:
+    """Releases moved so that each key comes up before it is struck again."""
+    notes = score.notes
+    keyboards = [part.channel if part.is_piano else 16 + index for index, part in enumerate(score.parts)]
+    key = np.array(keyboards, np.int64)[notes.part] * 128 + notes.pitch
+    order = np.lexsort((release_s, onset_s, key))
+    order = order[np.array([part.has_keys for part in score.parts], bool)[notes.part[order]]]
+    is_again = ~run_starts(key[order])[1:]
+    earlier, later = order[:-1][is_again], order[1:][is_again]
+    freed_s = release_s.copy()
+    # Of two voices in unison the later stroke is the one that rings, so it must last for both.
+    unison = notes.sounding_onset_quarters[earlier] == notes.sounding_onset_quarters[later]
+    freed_s[later[unison]] = np.maximum(release_s[earlier], release_s[later])[unison]
+    apart_s = onset_s[later] - onset_s[earlier]
+    latest_s = onset_s[earlier] + np.maximum(apart_s - np.minimum(RESTRIKE_GAP_S, apart_s / 4), 1e-4)
+    clashes = freed_s[earlier] > onset_s[later] + 1e-9
+    freed_s[earlier[clashes]] = latest_s[clashes]
+    return freed_s
