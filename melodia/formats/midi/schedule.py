@@ -1,0 +1,163 @@
+"""Placing a performance's messages on whole ticks, in an order that every instrument can play."""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from melodia.formats.midi import codes
+from melodia.formats.midi.layout import Layout
+from melodia.performance import Performance
+from melodia.table import Bools, Floats, Ints
+from melodia.timemap import TimeMap
+
+RELEASE_VELOCITY = 64  # what MIDI asks of a keyboard that does not sense it
+
+
+class Turn(IntEnum):
+    """The order of the messages at one tick."""
+
+    RELEASE = 0
+    EVENT = 1
+    PEDAL = 2
+    FIXED_STROKE = 3
+    STROKE = 4
+
+
+class Schedule(NamedTuple):
+    """Messages as columns, in no order. Each is `size` bytes of `data` from its `start`."""
+
+    tick: Ints
+    turn: Ints
+    track: Ints
+    start: Ints
+    size: Ints
+    data: bytes
+
+
+def schedule(performance: Performance, layout: Layout, clock: TimeMap, *, one_port: bool) -> Schedule:
+    """All messages but the tempos. `clock` maps the file's own quarter notes to seconds."""
+
+    def ticks(seconds: Floats) -> Ints:
+        return np.rint(clock.to_quarters(seconds) * layout.ticks_per_quarter).clip(0, 2**48).astype(np.int64)
+
+    score, notes, events = performance.score, performance.all_notes, layout.events
+    track_outlet = layout.track_port * (0 if one_port else codes.CHANNELS)
+    part_outlet = track_outlet[layout.part_track] + layout.part_channel
+    event_place = np.array([event.onset_quarters for event in events], np.float64)
+    event_track = np.array([event.track for event in events], np.int64)
+    event_status = np.array([event.data[0] for event in events], np.int64)
+    event_tick = np.where(event_place > 0, ticks(performance.time_map.to_seconds(event_place)), 0)
+
+    on, off, outlet = ticks(notes.onset_s), ticks(notes.release_s), part_outlet[notes.part]
+    written = np.r_[score.notes.sounding_onset_quarters, score.fixed_notes.sounding_onset_quarters]
+    is_fixed = np.arange(len(notes)) >= len(performance.notes)
+    is_program = event_status & 0xF0 == codes.PROGRAM
+    switches = (
+        np.r_[(track_outlet[event_track] + (event_status & 0x0F))[is_program], outlet[is_fixed]],
+        np.r_[event_place[is_program], written[is_fixed]],
+        np.r_[event_tick[is_program], on[is_fixed]],
+    )
+    on = np.where(is_fixed, on, _between_switches(on, outlet, written, *switches))
+    track, channel, pitch = (
+        layout.part_track[notes.part],
+        layout.part_channel[notes.part],
+        notes.pitch.clip(0, 127),
+    )
+    on, off = _one_stroke_at_a_time(on, off, outlet * codes.KEYS + pitch, track)
+
+    pedal = performance.pedal
+    last_tick = int(off.max(initial=0))
+    pedal_tick, pedal_part, depth = _pedal_moves(
+        ticks(pedal.time_s), pedal.part, pedal.value, part_outlet, last_tick
+    )
+    pedal_status = codes.CONTROLLER | layout.part_channel[pedal_part]
+    event_size = np.array([len(event.data) for event in events], np.int64)
+    event_data = b"".join([event.data for event in events])
+    return join(
+        _schedule(event_tick, Turn.EVENT, event_track, event_size, event_data),
+        uniform(off, Turn.RELEASE, track, codes.NOTE_OFF | channel, pitch, RELEASE_VELOCITY),
+        uniform(
+            on,
+            np.where(is_fixed, Turn.FIXED_STROKE, Turn.STROKE),
+            track,
+            codes.NOTE_ON | channel,
+            pitch,
+            notes.velocity,
+        ),
+        uniform(pedal_tick, Turn.PEDAL, layout.part_track[pedal_part], pedal_status, codes.SUSTAIN, depth),
+    )
+
+
+def uniform(tick: Ints, turn: ArrayLike, track: ArrayLike, *byte_columns: ArrayLike) -> Schedule:
+    """Messages of one length, from a column or a single value for each of their bytes."""
+    data = np.empty((len(tick), len(byte_columns)), np.uint8)
+    for index, column in enumerate(byte_columns):
+        data[:, index] = column
+    return _schedule(tick, turn, track, np.full(len(tick), len(byte_columns)), data.tobytes())
+
+
+def join(*schedules: Schedule) -> Schedule:
+    """The messages of several schedules."""
+    tick, turn, track, _, size = (
+        np.concatenate(columns) for columns in zip(*(each[:5] for each in schedules), strict=True)
+    )
+    return _schedule(tick, turn, track, size, b"".join(each.data for each in schedules))
+
+
+def _schedule(tick: Ints, turn: ArrayLike, track: ArrayLike, size: Ints, data: bytes) -> Schedule:
+    turns, tracks = (np.broadcast_to(np.asarray(column, np.int64), tick.shape) for column in (turn, track))
+    return Schedule(tick, turns, tracks, np.cumsum(size) - size, size, data)
+
+
+def _between_switches(
+    on: Ints, outlet: Ints, written: Floats, switch_outlet: Ints, switch_written: Floats, switch_tick: Ints
+) -> Ints:
+    """Keep each stroke between the same program changes and keyswitches of its channel as in the score."""
+    span = max(written.max(initial=0), switch_written.max(initial=0)) + 1
+    stamps = switch_outlet * span + switch_written
+    order = np.argsort(stamps, kind="stable")
+    outlets, ticks = np.r_[-1, switch_outlet[order], -1], np.r_[0, switch_tick[order], 0]
+    before = np.searchsorted(stamps[order], outlet * span + written, "right")
+    on = np.where(outlets[before + 1] == outlet, np.minimum(on, ticks[before + 1] - 1), on)
+    return np.maximum(on, np.where(outlets[before] == outlet, ticks[before], 0))
+
+
+def _one_stroke_at_a_time(on: Ints, off: Ints, key: Ints, track: Ints) -> tuple[Ints, Ints]:
+    """Give every note a tick or more, and end it before its key's next. Of a unison, the longest comes last."""
+    order = np.lexsort((off, on, key))
+    is_first = np.diff(key[order], prepend=-1) != 0
+    # Players merge tracks in any order, so a release in another track needs a tick of its own.
+    gap = (np.diff(track[order], prepend=0) != 0).astype(np.int64)
+    start = _spaced(on[order], 1 + gap, is_first)
+    end = np.maximum(off[order], start + 1)
+    end[:-1] = np.where(is_first[1:], end[:-1], np.minimum(end[:-1], (start - gap)[1:]))
+    rows = np.argsort(order)
+    return start[rows], end[rows]
+
+
+def _pedal_moves(
+    tick: Ints, part: Ints, value: Ints, part_outlet: Ints, last_tick: int
+) -> tuple[Ints, Ints, Ints]:
+    """Pedal moves by channel: each once, lifts and presses on ticks of their own, and a lift at the end."""
+    # Parts on one channel have one pedal, which the first of them to use it writes.
+    order = np.lexsort((part, tick, part_outlet[part]))
+    tick, part, value = tick[order], part[order], value[order].clip(0, 127)
+    outlet = part_outlet[part]
+    is_new = (np.diff(outlet, prepend=-1) != 0) | (np.diff(tick, prepend=-1) != 0)
+    keep = part == part[is_new][np.cumsum(is_new) - 1]
+    tick, part, value, outlet = tick[keep], part[keep], value[keep], outlet[keep]
+
+    left_down = np.flatnonzero((np.diff(outlet, append=-1) != 0) & (value >= codes.PEDAL_DOWN))
+    tick = np.insert(tick, left_down + 1, np.maximum(tick[left_down], last_tick))
+    part, value = np.insert(part, left_down + 1, part[left_down]), np.insert(value, left_down + 1, 0)
+    crosses = np.diff(value // codes.PEDAL_DOWN, prepend=0) != 0
+    return _spaced(tick, crosses.astype(np.int64), np.diff(part_outlet[part], prepend=-1) != 0), part, value
+
+
+def _spaced(tick: Ints, least_step: Ints, is_first: Bools) -> Ints:
+    """Delay ticks just enough that each is its least step after the one before, anew from each first one."""
+    steps = np.cumsum(least_step)
+    floor = np.cumsum(is_first) * (tick.max(initial=0) + 2 * len(tick) + 1)
+    return np.asarray(np.maximum.accumulate(tick - steps + floor) - floor + steps)
