@@ -1,0 +1,203 @@
+"""Unfolds a Sheet and works out what its signs mean, giving a Score."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from itertools import accumulate
+from math import ceil
+
+import numpy as np
+
+from melodia.errors import MelodiaError
+from melodia.formats.notation.dynamics import with_levels
+from melodia.formats.notation.form import playing_order
+from melodia.formats.notation.ornaments import play_out
+from melodia.formats.notation.strokes import Stroke, strokes_of
+from melodia.formats.notation.tempo import written_tempo
+from melodia.formats.notation.written import EVERY_PART, SAME_PLACE_QUARTERS, Bar, Direction, Sheet, Sign
+from melodia.notes import POSITION_DECIMALS, Notes
+from melodia.score import Event, Key, Metre, Part, PedalMarks, Phrase, Score
+
+MAX_QUARTERS = 2_000_000
+_Played = list[tuple[int, Bar, float]]  # each bar as played: its index, itself and where it starts
+
+
+def realise(sheet: Sheet) -> Score:
+    """The Score of a written piece. Errors do not name the file, which the caller knows."""
+    order = playing_order(sheet.bars)
+    edges = list(accumulate((sheet.bars[index].length_quarters for index in order), initial=0.0))
+    if not edges[-1] <= MAX_QUARTERS:
+        raise MelodiaError(f"longer than the limit of {MAX_QUARTERS:,} quarter notes")
+    played = [(index, sheet.bars[index], start) for index, start in zip(order, edges, strict=False)]
+    signatures, metres, upbeat = _metres(sheet.bars, played)
+    keys, directions = _keys(sheet.bars, played), _directions(played)
+
+    strokes = strokes_of(sheet.bars, order, edges)
+    notes = _table(strokes)
+    strokes = [strokes[row] for row in notes.source_index.tolist()]
+    notes = with_levels(notes, directions, sheet.parts)
+    key_places = [key.onset_quarters for key in keys]
+    signature_sharps = [0, *(key.sharps for key in keys)]
+    sharps = [signature_sharps[bisect_right(key_places, stroke.onset)] for stroke in strokes]
+    drums = notes.source_index[[stroke.note.is_drum for stroke in strokes]] if strokes else ()
+    notes, tempo = play_out(notes, strokes, written_tempo(directions, notes, signatures), sheet.bars, sharps)
+    is_drum = np.isin(notes.source_index, drums)
+    return Score(
+        notes.take(~is_drum),
+        sheet.parts,
+        tempo,
+        metres,
+        upbeat,
+        keys,
+        chords=tuple(
+            chord._replace(onset_quarters=_place(start + chord.onset_quarters))
+            for _, bar, start in played
+            for chord in sorted(set(bar.chords))
+        ),
+        phrases=_phrases(directions),
+        pedal=_pedal(directions, sheet.parts, edges[-1]),
+        fixed_notes=notes.take(is_drum),
+        events=_lyrics(played, sheet.parts),
+        title=sheet.title,
+        notices=sheet.notices,
+    )
+
+
+def _place(quarters: float) -> float:
+    return round(max(quarters, 0.0), POSITION_DECIMALS)
+
+
+def _table(strokes: Sequence[Stroke]) -> Notes:
+    return Notes.build(
+        [stroke.onset for stroke in strokes],
+        [stroke.end - stroke.onset for stroke in strokes],
+        [stroke.note.pitch for stroke in strokes],
+        part=[stroke.note.part for stroke in strokes],
+        staff=[stroke.note.staff for stroke in strokes],
+        voice=[stroke.note.voice for stroke in strokes],
+        marks=[stroke.marks for stroke in strokes],
+    )
+
+
+def _directions(played: _Played) -> list[Direction]:
+    """The directions in playing order, with offsets from the start of the piece."""
+    directions = []
+    first_played: dict[int, float] = {}
+    previous = -1
+    for index, bar, start in played:
+        if index <= previous and index in first_played:
+            directions.append(Direction(_place(start), Sign.RETURN, first_played[index]))
+        first_played.setdefault(index, _place(start))
+        directions += [
+            Direction(_place(start + direction[0]), *direction[1:]) for direction in bar.directions
+        ]
+        previous = index
+    return sorted(directions, key=lambda direction: direction.offset_quarters)
+
+
+def _metres(bars: Sequence[Bar], played: _Played) -> tuple[list[Metre], tuple[Metre, ...], float]:
+    """The written signatures, the metres that put every bar line in its place, and the upbeat."""
+    in_force = list(accumulate((bar.metre for bar in bars), lambda before, here: here or before))
+    signatures: list[Metre] = []
+    spans: list[tuple[Metre, float]] = []
+    for index, bar, start in played:
+        length = bar.length_quarters
+        if length <= 0:
+            continue
+        metre = Metre(_place(start), *(in_force[index] or (4, 4)))
+        if not signatures or signatures[-1][1:] != metre[1:]:
+            signatures.append(metre)
+        if (
+            len(spans) > 1
+            and spans[-1][1] + length < spans[-1][0].bar_quarters + SAME_PLACE_QUARTERS
+            and (
+                abs(spans[-1][1] + length - spans[-1][0].bar_quarters) < SAME_PLACE_QUARTERS
+                and spans[-1][0][1:] == metre[1:]
+            )
+        ):
+            spans[-1] = spans[-1][0], spans[-1][1] + length  # one bar, split by a repeat sign
+        else:
+            spans.append((metre, length))
+    upbeat = 0.0
+    if len(spans) > 1 and spans[0][1] < spans[0][0].bar_quarters - SAME_PLACE_QUARTERS:
+        upbeat = _place(spans[0][1])
+    metres: list[Metre] = []
+    was_odd = False
+    for number, (metre, length) in enumerate(spans):
+        is_short_end = length < metre.bar_quarters and number in (0, len(spans) - 1)
+        is_odd = abs(length - metre.bar_quarters) > SAME_PLACE_QUARTERS and not is_short_end
+        metre = _metre_of_length(metre, length) if is_odd else metre
+        if not metres or is_odd or was_odd or metres[-1][1:] != metre[1:]:
+            metres.append(metre)
+        was_odd = is_odd
+    return signatures or [Metre()], tuple(metres), upbeat
+
+
+def _metre_of_length(metre: Metre, length_quarters: float) -> Metre:
+    """A signature for an irregular bar: exact if one can be, or else a little too long."""
+    unit = metre.beat_unit
+    while unit < 64 and abs((beats := length_quarters * unit / 4) - round(beats)) > SAME_PLACE_QUARTERS:
+        unit *= 2
+    return Metre(metre.onset_quarters, max(ceil(length_quarters * unit / 4 - SAME_PLACE_QUARTERS), 1), unit)
+
+
+def _keys(bars: Sequence[Bar], played: _Played) -> tuple[Key, ...]:
+    none: list[Key] = []
+    before = list(
+        accumulate((sorted(bar.keys)[-1:] for bar in bars), lambda old, new: new or old, initial=none)
+    )
+    at_place = {}
+    for index, bar, start in played:
+        for key in [*(key._replace(onset_quarters=0) for key in before[index]), *sorted(bar.keys)]:
+            at_place[_place(start + key.onset_quarters)] = key[1:]
+    keys: list[Key] = []
+    for place, signature in at_place.items():
+        if not keys or keys[-1][1:] != signature:
+            keys.append(Key(place, *signature))
+    return tuple(keys)
+
+
+def _phrases(directions: Sequence[Direction]) -> tuple[Phrase, ...]:
+    signs = [d for d in directions if d.sign in (Sign.PHRASE_START, Sign.PHRASE_END)]
+    opened, phrases = {}, set()
+    for place, sign, level, part, staff in sorted(signs, key=lambda d: (d[0], d.sign is Sign.PHRASE_START)):
+        if sign is Sign.PHRASE_START:
+            opened[level, part, staff] = place
+        elif (level, part, staff) in opened:
+            phrases.add(Phrase(opened.pop((level, part, staff)), place, int(level)))
+    return tuple(sorted(phrases))
+
+
+def _pedal(directions: Sequence[Direction], parts: Sequence[Part], end: float) -> PedalMarks:
+    """Lifts and presses in turn, ending lifted."""
+    signs = {
+        (d[0], d.sign is Sign.PEDAL_DOWN, d.part)
+        for d in directions
+        if d.sign in (Sign.PEDAL_DOWN, Sign.PEDAL_UP)
+    }
+    pianos = [index for index, part in enumerate(parts) if part.is_piano]
+    moves, down = [], set()
+    for place, is_press, written_part in sorted(signs):
+        for part in pianos if written_part == EVERY_PART else [written_part]:
+            if part in down:
+                down.remove(part)
+                moves.append((place, part, 0))
+            if is_press and place < end:
+                down.add(part)
+                moves.append((place, part, 127))
+    moves += [(end, part, 0) for part in sorted(down)]
+    return PedalMarks.build(*zip(*moves, strict=True))
+
+
+def _lyrics(played: _Played, parts: Sequence[Part]) -> tuple[Event, ...]:
+    """MIDI lyric events: the next verse each time through a bar."""
+    events = []
+    visits: dict[int, int] = {}
+    for index, bar, start in played:
+        visits[index] = visits.get(index, 0) + 1
+        verses = sorted({lyric.verse for lyric in bar.lyrics})
+        for lyric in sorted(bar.lyrics):
+            if lyric.verse == verses[(visits[index] - 1) % len(verses)]:
+                text = lyric.text[:31].encode()  # at most 127 bytes, so that its length is one byte
+                data = bytes([0xFF, 0x05, len(text)]) + text
+                events.append(Event(_place(start + lyric.offset_quarters), parts[lyric.part].track, data))
+    return tuple(events)

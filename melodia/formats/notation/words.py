@@ -1,0 +1,131 @@
+"""What dynamic marks and words in Italian, German, French and English ask for."""
+
+import re
+import unicodedata
+
+from melodia.formats.notation.written import EVERY_PART, Bar, Direction, Sign
+from melodia.level import DYNAMICS_DB
+
+MAX_WORDS_LENGTH = 200  # longer text is a remark, not a direction
+
+# Beats per minute. The first word found in a text counts, so "Allegro moderato" needs its own line.
+_TEMPO_WORDS = {
+    r"allegro moderato|massig (?:schnell|geschwind|bewegt)|moderately fast": 112,
+    r"andante con moto|andante mosso": 84,
+    r"larghissimo|grave|adagissimo": 40,
+    r"largo|breit|large|broad": 46,
+    r"lento|lent|lentement|langsam\w*|slow|slowly|ballad": 54,
+    r"adagio": 52,
+    r"larghetto|adagietto": 60,
+    r"andante|gehend|allant|walking|ruhig|calme": 72,
+    r"andantino": 78,
+    r"moderato|modere|moderement|massig|moderate|moderately|medium": 96,
+    r"allegretto|menuett?o?|minuett?o?|marcia|march": 108,
+    r"allegro|allegramente|schnell|rasch|geschwind|bewegt|munter|vite|anime|fast|quick|quickly|bright": 132,
+    r"vivace|vivo|lebhaft|vif|lively|brisk|briskly|allegrissimo": 148,
+    r"presto|rapide|vivacissimo|vivacissimamente": 168,
+    r"prestissimo": 192,
+}
+_TEMPO_CHANGES = {
+    r"tempo (?:primo|i|1)o?|(?:primo|1er|premier|1o) (?:tempo|mouv\w*)|erstes (?:tempo|zeitmass)|come prima": (
+        Sign.TEMPO_PRIMO,
+        0.0,
+    ),
+    r"a ?tempo|in tempo|im (?:tempo|takt|zeitmass)|au mouv\w*|in time|^tempo$": (Sign.A_TEMPO, 0.0),
+    r"doppio movimento|double time": (Sign.TEMPO_FACTOR, 2.0),
+    r"piu (?:mosso|moto|allegro|vivo|vivace|presto|animato)|meno (?:lento|adagio)|schneller|rascher"
+    r"|bewegter|lebhafter|plus (?:vite|vif|anime|rapide)|moins lent|faster|quicker": (
+        Sign.TEMPO_FACTOR,
+        1.15,
+    ),
+    r"meno (?:mosso|moto|allegro|vivo|vivace|presto)|piu (?:lento|adagio|largo|tranquillo)|langsamer(?! werden)"
+    r"|ruhiger|plus lent|moins (?:vite|vif|anime)|slower": (Sign.TEMPO_FACTOR, 0.85),
+    r"rit|ritard\w*|riten\w*|rall|rallent\w*|allarg\w*|slentando|slargando|calando|smorz\w*|morendo"
+    r"|zuruckhaltend|zogernd|langsamer werden\w*|cedez|retenu|retenez|ralenti\w*|slowing|slow down": (
+        Sign.GRADUAL_TEMPO,
+        0.75,
+    ),
+    r"accel\w*|string|stringendo|affrett\w*|animando|incalzando|drangend|beschleunig\w*|pressez|serrez"
+    r"|animez|en animant|speed up": (Sign.GRADUAL_TEMPO, 1.2),
+}
+_LEVEL_CHANGES = {
+    r"cres|cresc\w*|anschwellend|lauter|augment\w*|louder": Sign.CRESCENDO,
+    r"dim|dimin\w*|decr|decres\w*|calando|smorz\w*|morendo|perdendo\w*|abnehmend|leiser|softer": Sign.DIMINUENDO,
+}
+_SPELLED_DYNAMICS = {"pianissimo": "pp", "piano": "p", "sotto voce": "p", "forte": "f", "fortissimo": "ff"}
+_DYNAMIC = re.compile(
+    r"(?P<accent>sf+z?|f+z|rfz?|rinf|sforzato|sforzando)?(?P<first>f+(?=m?p))?(?P<level>m[pf]|p+|f+)?"
+)
+
+
+def directions_in(
+    text: str, offset_quarters: float = 0.0, part: int = EVERY_PART, staff: int = 0
+) -> list[Direction]:
+    """What a text such as "fp", "Allegro molto" or "dim. e rit." asks for; nothing if it is not understood."""
+    words = _plain(text)
+    signs = [*_dynamics(words), *_tempo(words)]
+    signs += [(sign, 0.0) for pattern, sign in _LEVEL_CHANGES.items() if _find(pattern, words)]
+    return [Direction(offset_quarters, sign, value, part, staff) for sign, value in signs]
+
+
+def mark_jumps(text: str, bar: Bar) -> None:
+    """Set a bar's signs from words such as "D.S. al Coda", "To Coda" and "Fine"."""
+    words = _plain(text)
+    if _find(r"d ?c|da capo", words):
+        bar.da_capo = True
+    elif _find(r"^d ?s|dal segno|dal s", words):
+        bar.dal_segno = True
+    elif _find(r"^(?:to|al|alla|zur) coda", words):
+        bar.to_coda = True
+    elif words in ("fine", "fin", "ende", "il fine"):
+        bar.fine = True
+    elif words == "coda":
+        bar.coda = True
+
+
+def _plain(text: str) -> str:
+    """Lower-case words without accents or punctuation."""
+    if len(text) > MAX_WORDS_LENGTH:
+        return ""
+    letters = unicodedata.normalize("NFKD", text.casefold()).encode("ascii", "ignore").decode()
+    return " ".join(re.findall(r"[a-z0-9]+", letters))
+
+
+def _find(pattern: str, words: str) -> re.Match[str] | None:
+    return re.search(rf"\b(?:{pattern})\b", words)
+
+
+def _dynamics(words: str) -> list[tuple[Sign, float]]:
+    if _find("piu|meno|al", words):
+        return []  # "più f" and "dim. al pp" name no level for this place
+    bare = re.sub(r"\b(?:sempre|subito|sub)\b", "", words).strip()
+    signs = []
+    for word in _SPELLED_DYNAMICS.get(bare, bare).split():
+        if match := _DYNAMIC.fullmatch(word):
+            if match["accent"]:
+                signs.append((Sign.SFORZANDO, 0.0))
+            if match["first"]:
+                signs.append((Sign.STRIKE, DYNAMICS_DB[match["first"][:3]]))
+            if match["level"]:
+                signs.append((Sign.DYNAMIC, DYNAMICS_DB[match["level"][:3]]))
+    return signs
+
+
+def _tempo(words: str) -> list[tuple[Sign, float]]:
+    strength = 0.5 if _find(r"(?<!a )poco(?! a poco)|pochiss\w*|etwas|peu|little|slightly", words) else 1.0
+    is_strong = _find("molto|assai|sehr|tres|very|much", words)
+    for pattern, (sign, value) in _TEMPO_CHANGES.items():
+        if _find(pattern, words):
+            if _find("senza|non|sans|ohne|nicht|no", words) and sign is Sign.GRADUAL_TEMPO:
+                return []
+            return [(sign, value ** (1.5 if is_strong else strength))]
+    found = [
+        (match.start(), -match.end(), bpm) for p, bpm in _TEMPO_WORDS.items() if (match := _find(p, words))
+    ]
+    if not found:
+        return []
+    if _find("non troppo|non tanto|nicht|pas trop|not too", words):
+        strength = 0.6
+    elif is_strong:
+        strength = 1.3
+    return [(Sign.TEMPO_WORD, 96 * (min(found)[2] / 96) ** strength)]  # qualifiers move it about moderato
