@@ -138,7 +138,7 @@ class Score:
 
     @cached_property
     def bar_lines_quarters(self) -> Floats:
-        """Where each bar starts, from 0 (which may start an upbeat) to past the last note. 4/4 if unmarked."""
+        """Where each bar starts, from 0 (perhaps an upbeat) to past the last note. 4/4 if unmarked."""
         end = max(self.positions_quarters[-1], self.fixed_notes.end_quarters.max(initial=0))
         metres = [metre for metre in self.metres if metre.onset_quarters <= end]
         if not metres or metres[0].onset_quarters > 0:
