@@ -52,6 +52,7 @@ _LEVEL_CHANGES = {
     r"cres|cresc\w*|anschwellend|lauter|augment\w*|louder": Sign.CRESCENDO,
     r"dim|dimin\w*|decr|decres\w*|calando|smorz\w*|morendo|perdendo\w*|abnehmend|leiser|softer": Sign.DIMINUENDO,
 }
+_SEGNO_SIGNS, _CODA_SIGNS = set("\U0001d10b\ue047"), set("\U0001d10c\ue048")  # Unicode and SMuFL
 _SPELLED_DYNAMICS = {"pianissimo": "pp", "piano": "p", "sotto voce": "p", "forte": "f", "fortissimo": "ff"}
 _DYNAMIC = re.compile(
     r"(?P<accent>sf+z?|f+z|rfz?|rinf|sforzato|sforzando)?(?P<first>f+(?=m?p))?(?P<level>m[pf]|p+|f+)?"
@@ -75,12 +76,14 @@ def mark_jumps(text: str, bar: Bar) -> None:
         bar.da_capo = True
     elif _find(r"^d ?s|dal segno|dal s", words):
         bar.dal_segno = True
-    elif _find(r"^(?:to|al|alla|zur) coda", words):
+    elif _find(r"^(?:to|al|alla|zur) coda", words) or (words in ("to", "al") and _CODA_SIGNS & set(text)):
         bar.to_coda = True
     elif words in ("fine", "fin", "ende", "il fine"):
         bar.fine = True
-    elif words == "coda":
+    elif words == "coda" or (not words and _CODA_SIGNS & set(text)):
         bar.coda = True
+    elif words == "segno" or (not words and _SEGNO_SIGNS & set(text)):
+        bar.segno = True
 
 
 def _plain(text: str) -> str:

@@ -1,0 +1,82 @@
+"""Reads MusicXML: plain or compressed, partwise or timewise."""
+
+from pathlib import Path
+from xml.etree.ElementTree import Element
+
+from melodia.errors import MelodiaError
+from melodia.files import read_bytes
+from melodia.formats.notation.musicxml.instruments import instrument_of
+from melodia.formats.notation.musicxml.part import PartReader
+from melodia.formats.notation.realise import realise
+from melodia.formats.notation.written import Bar, Sheet
+from melodia.formats.notation.xml_file import parse_xml, unpack_mxl
+from melodia.score import Part, Score
+
+
+def read_musicxml(path: Path) -> Score:
+    """The score in a .musicxml, .xml or .mxl file, with its repeats unfolded and its signs played out."""
+    data = read_bytes(path)
+    try:
+        return realise(_sheet(parse_xml(unpack_mxl(data) if data.startswith(b"PK") else data)))
+    except MelodiaError as error:
+        raise MelodiaError(f"{path}: {error}") from error
+
+
+def _sheet(root: Element) -> Sheet:
+    measures = _measures_by_part(root)
+    listed = {entry.get("id", ""): entry for entry in root.iterfind("part-list/score-part")}
+    instruments = [instrument_of(listed.get(name, Element("score-part"))) for name in measures]
+    # A cue shows another player's notes. Where a pianist is alone, small notes are a cadenza.
+    plays_cues = all(instrument.part.is_piano for instrument in instruments)
+    bars = [Bar() for _ in range(max(map(len, measures.values()), default=0))]
+    parts: list[Part] = []
+    notices: list[str] = []
+    for index, (instrument, own) in enumerate(zip(instruments, measures.values(), strict=True)):
+        reader = PartReader(index, instrument, plays_cues=plays_cues)
+        for bar, (label, measure) in zip(bars, own, strict=False):
+            try:
+                reader.read(measure, bar)
+            except MelodiaError as error:
+                raise MelodiaError(f"part {index + 1}, bar {label[:12]!r}: {error}") from error
+        parts.append(reader.part._replace(track=index))
+        notices += reader.notices
+    _fill_empty(bars)
+    return Sheet(bars, tuple(parts) or (Part(),), _title(root), tuple(dict.fromkeys(notices)))
+
+
+def _measures_by_part(root: Element) -> dict[str, list[tuple[str, Element]]]:
+    """Each part's bars, as the printed number and the element that holds the music."""
+    measures: dict[str, list[tuple[str, Element]]] = {}
+    if root.tag == "score-partwise":
+        for part in root.iterfind("part"):
+            name = part.get("id", "")
+            own = [(measure.get("number", ""), measure) for measure in part.iterfind("measure")]
+            measures[f"{name} {len(measures)}" if name in measures else name] = own
+    elif root.tag == "score-timewise":
+        for index, measure in enumerate(root.iterfind("measure")):
+            for part in measure.iterfind("part"):
+                own = measures.setdefault(part.get("id", ""), [])
+                own += [("", Element("part"))] * (index - len(own)) + [(measure.get("number", ""), part)]
+    else:
+        name = root.tag.rpartition("}")[2][:40]
+        advice = "; name an MEI file .mei" if name == "mei" else ""
+        raise MelodiaError(f"not a MusicXML score: its root element is <{name}>{advice}")
+    return measures
+
+
+def _fill_empty(bars: list[Bar]) -> None:
+    """Give empty bars the length of their metre."""
+    beats, beat_unit = 4, 4
+    for bar in bars:
+        beats, beat_unit = bar.metre or (beats, beat_unit)
+        if not bar.length_quarters and not bar.notes:
+            bar.length_quarters = 4 * beats / beat_unit
+
+
+def _title(root: Element) -> str:
+    credited = [
+        c.findtext("credit-words") for c in root.iterfind("credit") if c.findtext("credit-type") == "title"
+    ]
+    named = [root.findtext("work/work-title"), root.findtext("movement-title")]
+    titles = [" ".join(text.split()) for text in (named if any(named) else credited[:1]) if text]
+    return "".join(filter(str.isprintable, ": ".join(dict.fromkeys(filter(None, titles)))))

@@ -1,0 +1,234 @@
+"""Reads the bars of one MusicXML part, keeping what stays in force from bar to bar."""
+
+import re
+from fractions import Fraction
+from xml.etree.ElementTree import Element
+
+from melodia.errors import MelodiaError
+from melodia.formats.midi.codes import DRUM_CHANNEL
+from melodia.formats.notation.musicxml.directions import chord_symbol, dynamics_text, read_direction
+from melodia.formats.notation.musicxml.instruments import Instrument
+from melodia.formats.notation.musicxml.notations import with_notations
+from melodia.formats.notation.words import directions_in
+from melodia.formats.notation.written import (
+    LETTER_SEMITONES,
+    LETTERS,
+    Bar,
+    Direction,
+    Figure,
+    Lyric,
+    Note,
+    Sign,
+)
+from melodia.formats.notation.xml_file import number
+from melodia.notes import Mark
+from melodia.score import Key
+
+SNARE_DRUM = 38  # for unpitched notes that name no sound
+_LETTERS = {letter: index for index, letter in enumerate(LETTERS)}
+_WHOLE_CHORD = int(Mark.STACCATO | Mark.TENUTO | Mark.ACCENT | Mark.FERMATA)
+
+
+class PartReader:
+    """Call `read` with each bar in turn."""
+
+    def __init__(self, index: int, instrument: Instrument, *, plays_cues: bool) -> None:
+        self.part = instrument.part
+        self.notices: list[str] = []
+        self._index = index
+        self._drum_keys = instrument.drum_keys
+        self._plays_cues = plays_cues
+        self._divisions = 1.0
+        self._transposition = self._letter_shift = 0
+        self._endings: tuple[int, ...] = ()
+        self._voices: dict[str, int] = {}
+        self._at = self._chord_at = 0.0
+        self._chord_start = 0  # where the latest chord starts in its bar's notes
+        self._grace_ranks: dict[tuple[int, float], int] = {}
+
+    def read(self, measure: Element, bar: Bar) -> None:
+        """Add this part's music to a bar."""
+        self._at = self._chord_at = 0.0
+        self._chord_start, self._grace_ranks = len(bar.notes), {}
+        bar.endings = bar.endings or self._endings
+        for element in measure:
+            tag = element.tag
+            if tag == "note":
+                self._read_note(element, bar)
+            elif tag == "backup":
+                self._at = max(self._at - self._duration(element), 0.0)
+            elif tag == "forward":
+                self._at += self._duration(element)
+            elif tag in ("direction", "sound"):
+                read_direction(element, bar, self._place_of(element), self._index)
+            elif tag == "attributes":
+                self._read_attributes(element, bar)
+            elif tag == "barline":
+                self._read_barline(element, bar)
+            elif tag == "harmony" and (
+                chord := chord_symbol(element, self._place_of(element), self._transposition)
+            ):
+                bar.chords.append(chord)
+            if self._at > bar.length_quarters:
+                bar.length_quarters = self._at
+
+    def _duration(self, element: Element) -> float:
+        return max(number(element.findtext("duration"), "a duration"), 0.0) / self._divisions
+
+    def _place_of(self, element: Element) -> float:
+        return max(self._at + number(element.findtext("offset"), "an offset") / self._divisions, 0.0)
+
+    def _read_note(self, element: Element, bar: Bar) -> None:
+        is_grace = element.find("grace") is not None
+        duration = 0.0 if is_grace else self._duration(element)
+        starts_chord = element.find("chord") is None
+        if starts_chord:
+            self._chord_at, self._chord_start = self._at, len(bar.notes)
+            self._at += duration
+        at = self._chord_at
+        staff = max(int(number(element.findtext("staff"), "a staff", 1)), 1)
+        has_notations = element.find("notations") is not None
+        if has_notations:
+            for dynamics in element.iterfind("notations/dynamics"):
+                bar.directions += directions_in(dynamics_text(dynamics), at, self._index, staff)
+        if element.find("rest") is not None:
+            if has_notations and element.find("notations/fermata") is not None:
+                bar.directions.append(Direction(at, Sign.FERMATA, duration))
+            return
+        if (duration < 1e-5 and not is_grace) or self._is_silent(element):
+            return
+        pitch, letter, is_drum = self._pitch(element)
+        if not 0 <= pitch <= 127:
+            self.notices.append("notes outside the MIDI range were left out")
+            return
+        voice = self._voice(element, bar, staff, starts_chord=starts_chord)
+        rank = 0
+        if is_grace:
+            rank = self._grace_ranks[voice, at] = self._grace_ranks.get((voice, at), 0) + starts_chord
+        ties = [tie.get("type") for tie in element.findall("tie")]
+        note = Note(at, duration, pitch, letter, self._index, staff, voice, 0, "start" in ties, "stop" in ties,
+                    grace_rank=rank, is_drum=is_drum)  # fmt: skip
+        if has_notations:
+            note = with_notations(note, element)
+        if not starts_chord and self._chord_start < len(bar.notes):
+            note = _shared_with_chord(note, bar.notes, self._chord_start)
+        bar.notes.append(note)
+        for lyric in element.findall("lyric"):
+            if text := "".join(syllable.text or "" for syllable in lyric.findall("text")):
+                text += "" if lyric.findtext("syllabic") in ("begin", "middle") else " "
+                verse = re.search(r"\d{1,3}$", lyric.get("number", ""))
+                bar.lyrics.append(Lyric(at, text, self._index, int(verse[0]) if verse else 1))
+
+    def _is_silent(self, element: Element) -> bool:
+        if element.get("dynamics") in ("0", "0.0", "0.00") or element.findtext("notehead") == "slash":
+            return True
+        return not self._plays_cues and element.find("cue") is not None
+
+    def _voice(self, element: Element, bar: Bar, staff: int, *, starts_chord: bool) -> int:
+        name = element.findtext("voice", "").strip()
+        if not name and not starts_chord and self._chord_start < len(bar.notes):
+            return bar.notes[self._chord_start].voice
+        if name.isdecimal() and len(name) < 4 and int(name):
+            return int(name)
+        return self._voices.setdefault(name, 1000 + len(self._voices)) if name else 4 * staff - 3
+
+    def _pitch(self, element: Element) -> tuple[int, int, bool]:
+        """The sounding pitch, its letter, and whether it is a drum's key."""
+        pitch = element.find("pitch")
+        if pitch is None:
+            if element.find("unpitched") is None:
+                raise MelodiaError("a note has no pitch and is not a rest")
+            self.part = self.part._replace(channel=DRUM_CHANNEL, program=0, is_piano=False)
+            sound = element.find("instrument")
+            first = next(iter(self._drum_keys.values()), SNARE_DRUM)
+            return self._drum_keys.get("" if sound is None else sound.get("id", ""), first), 0, True
+        step = pitch.findtext("step", "").strip().upper()
+        if step not in _LETTERS:
+            raise MelodiaError(f"a note's step must be a letter from A to G, not {step[:12]!r}")
+        letter = _LETTERS[step]
+        octave = int(number(pitch.findtext("octave"), "an octave", 4))
+        alter = round(number(pitch.findtext("alter"), "an accidental"))
+        written = 12 * (octave + 1) + LETTER_SEMITONES[letter] + alter
+        return written + self._transposition, (letter + self._letter_shift) % 7, False
+
+    def _read_attributes(self, element: Element, bar: Bar) -> None:
+        self._divisions = number(element.findtext("divisions"), "divisions", self._divisions)
+        if self._divisions < 1e-3:
+            raise MelodiaError("divisions must be above zero")
+        if (transpose := element.find("transpose")) is not None:
+            semitones = round(number(transpose.findtext("chromatic"), "a transposition"))
+            self._transposition = semitones + 12 * int(
+                number(transpose.findtext("octave-change"), "an octave")
+            )
+            self._letter_shift = int(
+                number(transpose.findtext("diatonic"), "a transposition", round(semitones * 7 / 12))
+            )
+        if (time := element.find("time")) is not None:
+            bar.metre = bar.metre or _metre(time)
+        if element.findtext("key/fifths") and not (
+            self._drum_keys or element.findtext("clef/sign") == "percussion"
+        ):
+            sharps = int(number(element.findtext("key/fifths"), "a key signature"))
+            sharps += (7 * self._transposition + 6) % 12 - 6
+            sharps = sharps if abs(sharps) <= 7 else (sharps + 6) % 12 - 6
+            key = Key(self._at, sharps, element.findtext("key/mode") in ("minor", "aeolian"))
+            others = [other for other in bar.keys if other.onset_quarters != self._at]
+            # Horns and trumpets are often written without a signature, so a part in C has the last word.
+            if len(others) == len(bar.keys) or (self._transposition % 12 == 0 and sharps):
+                bar.keys = [*others, key]
+
+    def _read_barline(self, element: Element, bar: Bar) -> None:
+        is_left = element.get("location") == "left"
+        for sign in element:
+            if sign.tag == "repeat" and sign.get("direction") == "forward":
+                bar.starts_repeat = True
+            elif sign.tag == "repeat":
+                bar.repeat_times = max(int(number(sign.get("times"), "a repeat's times", 2)), 1)
+            elif sign.tag == "ending" and sign.get("type") == "start":
+                self._endings = _turns(sign.text or "") or _turns(sign.get("number", ""))
+                bar.endings = bar.endings or self._endings
+            elif sign.tag == "ending":
+                self._endings = ()
+            elif sign.tag == "fermata":
+                bar.directions.append(Direction(0.0 if is_left else self._at, Sign.FERMATA))
+            elif sign.tag == "segno":
+                bar.segno = True
+            elif sign.tag == "coda":
+                bar.coda = True
+        if bar.repeat_times and not is_left:
+            self._endings = ()
+
+
+def _shared_with_chord(note: Note, notes: list[Note], start: int) -> Note:
+    """Articulations and tremolos are written on one note of a chord and meant for all."""
+    first = notes[start]
+    if missing := note.marks & _WHOLE_CHORD & ~first.marks:
+        notes[start:] = [other._replace(marks=other.marks | missing) for other in notes[start:]]
+    if first.ornament and first.ornament.figure in (
+        Figure.TREMOLO,
+        Figure.TREMOLO_FIRST,
+        Figure.TREMOLO_SECOND,
+    ):
+        note = note._replace(ornament=first.ornament)
+    return note._replace(marks=note.marks | first.marks & _WHOLE_CHORD) if first.marks else note
+
+
+def _metre(time: Element) -> tuple[int, int] | None:
+    """A signature, with sums such as 3+2/8 and 2/4+3/8 added up. None if it is free."""
+    pairs = [
+        (
+            sum(int(number(term, "a time signature")) for term in (beats.text or "").split("+")),
+            int(number(unit.text, "a time signature")),
+        )
+        for beats, unit in zip(time.findall("beats")[:8], time.findall("beat-type"), strict=False)
+    ]
+    if not pairs or min(min(pair) for pair in pairs) <= 0:
+        return None
+    unit = max(unit for _, unit in pairs)
+    return round(unit * sum(Fraction(*pair) for pair in pairs)), unit
+
+
+def _turns(label: str) -> tuple[int, ...]:
+    """The numbers in a volta's label: "1, 2", "1. 2." or "1.-3."."""
+    spans = re.findall(r"(\d{1,2})(?:\.?\s*[-–]\s*(\d{1,2}))?", label[:100])
+    return tuple(sorted({turn for a, b in spans for turn in range(int(a), int(b or a) + 1)} - {0}))
