@@ -63,6 +63,10 @@ class Deviations:
             articulation=self.articulation * articulation,
         )
 
+    def without_pedal(self) -> "Deviations":
+        """The same with no pedal added."""
+        return replace(self, pedal=np.zeros_like(self.pedal))
+
 
 class Performer(Protocol):
     """Rules, a net or a fuzzy controller."""

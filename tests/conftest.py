@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -14,3 +15,12 @@ def shared():
     if not (folder / "corpus").is_dir():
         pytest.skip("needs the outside data in ../shared")
     return folder
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """CI provides everything that tests need, so there a skip is a failure."""
+    report = yield
+    if report.skipped and os.environ.get("CI") and (Path(__file__).parents[2] / "shared").is_dir():
+        report.outcome, report.longrepr = "failed", f"skipped in CI: {report.longrepr}"
+    return report

@@ -1,0 +1,104 @@
+"""Rendering files: one, or many in parallel, where a bad one does not stop the rest."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from melodia.errors import MelodiaError
+from melodia.files import refuse_overwrite, write_bytes
+from melodia.formats import read_score, write
+from melodia.interpretation import Interpretation
+from melodia.output_names import Job, plan_jobs
+
+if TYPE_CHECKING:
+    from melodia.devices import Device
+
+# Starting workers takes about as long as rendering this much MIDI.
+LEAST_PARALLEL_BYTES = 300_000
+MXL_COST = 5  # a compressed score is this much more work than a MIDI file of its size
+
+
+class FileOptions(NamedTuple):
+    """How scores are read and performances written."""
+
+    fixed_tempo: bool = False
+    device: "Device | None" = None
+    soundfont: Path | None = None
+    table: Path | None = None
+
+
+class Outcome(NamedTuple):
+    """What became of one job."""
+
+    job: Job
+    notes: int = 0
+    duration_s: float = 0.0
+    notices: tuple[str, ...] = ()
+    error: str = ""  # empty if the output was written
+
+
+def render_files(
+    inputs: Sequence[str | Path],
+    out: str | Path | None,
+    interpretation: Interpretation,
+    options: FileOptions | None = None,
+    *,
+    suffix: str | None = None,
+    jobs: int | None = None,
+) -> list[Outcome]:
+    """Render files and folders as `melodia render` does. The outcomes are in the order of the scores."""
+    return list(run_jobs(plan_jobs(inputs, out, suffix), interpretation, options or FileOptions(), jobs))
+
+
+def run_jobs(
+    planned: Sequence[Job], interpretation: Interpretation, options: FileOptions, jobs: int | None = None
+) -> Iterator[Outcome]:
+    """Each job's outcome, in order. By default all cores are used once the batch is large enough to gain."""
+    if options.table is not None:
+        _check_table(options.table, planned)
+    if len(planned) == 1 or jobs == 1 or (jobs is None and _work_bytes(planned) < LEAST_PARALLEL_BYTES):
+        return (_run(job, interpretation, options) for job in planned)
+    from joblib import Parallel, cpu_count, delayed
+
+    workers = Parallel(min(jobs or cpu_count(), len(planned)), return_as="generator", max_nbytes=None)
+    return iter(workers(delayed(_run)(job, interpretation, options) for job in planned))
+
+
+def _check_table(table: Path, planned: Sequence[Job]) -> None:
+    if len(planned) > 1:
+        raise MelodiaError(f"{table}: a table is of one score, and {len(planned)} were given")
+    refuse_overwrite(table, planned[0].score)
+    if table.resolve() == planned[0].output.resolve():
+        raise MelodiaError(f"{table}: the table and the performance need different files")
+
+
+def _work_bytes(planned: Sequence[Job]) -> int:
+    total = 0
+    for score, output in planned:
+        with suppress(OSError):  # the job itself reports an unreadable file
+            total += score.stat().st_size * (MXL_COST if score.suffix.lower() == ".mxl" else 1)
+        total += LEAST_PARALLEL_BYTES * (output.suffix.lower() == ".wav")
+    return total
+
+
+def _run(job: Job, interpretation: Interpretation, options: FileOptions) -> Outcome:
+    try:
+        refuse_overwrite(job.output, job.score)
+        performance = interpretation.perform(read_score(job.score))
+        notices = write(
+            performance,
+            job.output,
+            fixed_tempo=options.fixed_tempo,
+            device=options.device,
+            soundfont=options.soundfont,
+        )
+        if options.table is not None:
+            from melodia.csv_table import csv_bytes
+            from melodia.note_table import note_table
+
+            write_bytes(options.table, csv_bytes(note_table(performance)))
+    except MelodiaError as error:
+        is_named = any(str(path) in str(error) for path in job)
+        return Outcome(job, error=str(error) if is_named else f"{job.score}: {error}")
+    return Outcome(job, len(performance.all_notes), performance.duration_s, notices)

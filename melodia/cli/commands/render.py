@@ -1,0 +1,90 @@
+"""`melodia render`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from melodia.cli.output import fail, progress, say, warn
+from melodia.cli.performer_options import takes_interpretation
+
+if TYPE_CHECKING:
+    from melodia.batch import Outcome
+    from melodia.interpretation import Interpretation
+
+
+@takes_interpretation
+def command(
+    scores: Annotated[
+        list[Path],
+        typer.Argument(
+            help="MIDI, MusicXML, MEI, kern, text, Csound or MUSIC V files, folders, or an example's name.",
+            readable=False,
+            show_default=False,
+        ),
+    ],
+    interpretation: "Interpretation",
+    out: Annotated[
+        str | None,
+        typer.Option(
+            "--out",
+            "-o",
+            metavar="PATH",
+            help="A .mid, .wav, .sco, .csd or .m5 file, or a folder. Default: NAME.performed.mid.",
+        ),
+    ] = None,
+    file_format: Annotated[
+        str | None,
+        typer.Option("--format", metavar="SUFFIX", help="What a batch writes: mid, wav, sco, csd or m5."),
+    ] = None,
+    table: Annotated[
+        Path | None, typer.Option(help="Also write each note's deviations to this CSV file.")
+    ] = None,
+    fixed_tempo: Annotated[
+        bool,
+        typer.Option("--fixed-tempo", help="Write one tempo and move the notes, instead of a tempo map."),
+    ] = False,
+    device: Annotated[
+        str | None, typer.Option(metavar="NAME|FILE", help="Keep within an instrument's limits: disklavier.")
+    ] = None,
+    soundfont: Annotated[Path | None, typer.Option(help="The soundfont for a .wav file.")] = None,
+    jobs: Annotated[
+        int | None, typer.Option(min=1, help="Processes for a batch. Default: one per core.")
+    ] = None,
+) -> None:
+    """Perform scores, and write them as MIDI, audio or Csound."""
+    from melodia.batch import FileOptions, run_jobs
+    from melodia.output_names import plan_jobs
+
+    options = FileOptions(fixed_tempo, None, soundfont, table)
+    if device is not None:
+        from melodia.devices import load_device
+
+        options = options._replace(device=load_device(device))
+    planned = plan_jobs(scores, out, file_format and "." + file_format.lower().lstrip("."))
+    if len(planned) == 1:
+        outcomes = list(run_jobs(planned, interpretation, options))
+    else:
+        outcomes = []
+        with progress("Rendering") as advance:
+            for outcome in run_jobs(planned, interpretation, options, jobs):
+                outcomes.append(outcome)
+                advance(len(outcomes), len(planned))
+    _report(outcomes)
+
+
+def _report(outcomes: "list[Outcome]") -> None:
+    written = [outcome for outcome in outcomes if not outcome.error]
+    for outcome in written:
+        for notice in outcome.notices:
+            warn(f"{outcome.job.score}: {notice}")
+        minutes, seconds = divmod(round(outcome.duration_s), 60)
+        say(f"Wrote {outcome.job.output} ({outcome.notes:,} notes, {minutes}:{seconds:02})")
+    for outcome in outcomes:
+        if outcome.error:
+            fail(outcome.error)
+    failed = len(outcomes) - len(written)
+    if len(outcomes) > 1:
+        say(f"Rendered {len(written)} of {len(outcomes)} scores" + (f"; {failed} failed" if failed else ""))
+    if failed:
+        raise typer.Exit(1)

@@ -1,0 +1,58 @@
+"""The options that choose and steer the performer, declared once for every command that plays."""
+
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from typing import Annotated, Any
+
+import typer
+
+
+def _option(
+    name: str, kind: Any, default: object, help: str, metavar: str | None = None
+) -> inspect.Parameter:
+    flag = "--" + name.replace("_", "-")
+    flags = f"{flag}/--no-{flag[2:]}" if default is True else flag
+    option = typer.Option(flags, help=help, metavar=metavar, rich_help_panel="Performer", show_default=False)
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, option]
+    )
+
+
+_OPTIONS = [
+    _option("preset", str | None, None, "Play by rules: piano, baroque, romantic, swing, kth.", "NAME|FILE"),
+    _option("rules", str | None, None, "Play only these rules: phrase,leap or phrase=1.5,leap.", "LIST"),
+    _option("weights", str | None, None, "One weight for each of --rules (1.5,0.8), or phrase=1.5.", "LIST"),
+    _option(
+        "amount",
+        str,
+        "1",
+        "How much expression: 0 is none, 1 usual. Or timing=0.5,loudness=1.2,articulation=1.",
+        "AMOUNT",
+    ),
+    _option("tempo", float | None, None, "Opening tempo in quarters a minute, or a factor such as 0.9."),
+    _option("variation", float, 0.0, "How much each --seed changes the phrasing: 0 is not at all, 1 usual."),
+    _option("seed", int, 0, "Chooses the variation and the noise. The same seed plays the same."),
+    _option("keep_tempo", bool, False, "Keep bar lines at their written times, in sync with other tracks."),
+    _option("pedal", bool, True, "Add sustain pedal to piano parts. A score's own is always kept."),
+]
+
+
+def takes_interpretation(command: Callable[..., None]) -> Callable[..., None]:
+    """Replace a command's `interpretation` parameter by the performer options.
+
+    Annotate that parameter as `Any` or with a string: the type needs numpy, which `--help` must not import.
+    """
+    own = [each for each in inspect.signature(command).parameters.values() if each.name != "interpretation"]
+
+    @wraps(command)
+    def with_options(**arguments: Any) -> None:
+        from melodia.options import interpret
+
+        options = {option.name: arguments.pop(option.name) for option in _OPTIONS}
+        command(interpretation=interpret(**options), **arguments)
+
+    parameters = [*own, *_OPTIONS]
+    vars(with_options)["__signature__"] = inspect.Signature(parameters)
+    with_options.__annotations__ = {each.name: each.annotation for each in parameters}
+    return with_options

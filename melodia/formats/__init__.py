@@ -1,0 +1,73 @@
+"""Choosing a reader or a writer by a file's suffix. Each is imported only when its format is met."""
+
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from melodia.errors import MelodiaError
+from melodia.files import locate, write_bytes
+from melodia.performance import Performance
+from melodia.score import Score
+
+if TYPE_CHECKING:
+    from melodia.devices import Device
+
+MIDI_SUFFIXES = (".mid", ".midi", ".kar", ".rmi", ".smf")
+NOTE_LIST_SUFFIXES = (".sco", ".csd", ".m5")
+OUTPUT_SUFFIXES = (".mid", ".midi", ".kar", ".wav", *NOTE_LIST_SUFFIXES)
+_READERS = {
+    **dict.fromkeys(MIDI_SUFFIXES, ("midi", "read_midi")),
+    **dict.fromkeys((".mxl", ".musicxml", ".xml"), ("notation.musicxml", "read_musicxml")),
+    ".mei": ("notation.imported", "read_mei"),
+    **dict.fromkeys((".krn", ".kern"), ("notation.imported", "read_kern")),
+    **dict.fromkeys((".melodia", ".txt"), ("text", "read_text_score")),
+}
+SCORE_SUFFIXES = (*_READERS, *NOTE_LIST_SUFFIXES)
+
+
+def find_score(name: str | Path) -> Path:
+    """A user's score file, or else the shipped example of that name."""
+    return locate(name, "file or example", "scores", ".melodia")
+
+
+def read_score(path: str | Path) -> Score:
+    """Read a score in any format, or the shipped example of that name."""
+    path = find_score(path)
+    suffix = path.suffix.lower()
+    if suffix not in SCORE_SUFFIXES:
+        raise MelodiaError(f"{path}: not a kind of score that melodia reads ({' '.join(SCORE_SUFFIXES)})")
+    module, reader = _READERS[suffix]
+    score: Score = getattr(import_module(f"{__name__}.{module}"), reader)(path)
+    return score
+
+
+def check_output(path: Path) -> None:
+    """Raise unless `write` knows the path's suffix."""
+    if path.suffix.lower() not in OUTPUT_SUFFIXES:
+        raise MelodiaError(f"{path}: not a kind of file that melodia writes ({' '.join(OUTPUT_SUFFIXES)})")
+
+
+def write(
+    performance: Performance,
+    path: str | Path,
+    *,
+    fixed_tempo: bool = False,
+    device: "Device | None" = None,
+    soundfont: Path | None = None,
+) -> tuple[str, ...]:
+    """Write a performance in the format of the path's suffix. Returns the remarks on it and its score."""
+    path = Path(path)
+    check_output(path)
+    if device is not None:
+        performance = device.adapt(performance)
+    if path.suffix.lower() == ".wav":
+        from melodia.formats.audio import write_wav
+
+        write_wav(performance, path, soundfont)
+    else:
+        from melodia.formats.midi import midi_bytes
+
+        fixed_tempo = fixed_tempo or (device is not None and device.fixed_tempo)
+        single_track = device is not None and device.single_track
+        write_bytes(path, midi_bytes(performance, fixed_tempo=fixed_tempo, single_track=single_track))
+    return performance.score.notices

@@ -1,0 +1,48 @@
+"""From the options that the command line and the Python API share to an interpretation."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from melodia.errors import MelodiaError, unknown_name
+from melodia.formats import read_score
+from melodia.interpretation import Amount, Interpretation
+from melodia.performance import Performance
+from melodia.score import Score
+
+
+def interpret(
+    *,
+    preset: str | Path | None = None,
+    rules: str | None = None,
+    weights: str | None = None,
+    amount: float | str = 1.0,
+    tempo: float | None = None,
+    seed: int = 0,
+    variation: float = 0.0,
+    keep_tempo: bool = False,
+    pedal: bool = True,
+) -> Interpretation:
+    """The interpretation that the options of `melodia render` describe."""
+    from melodia.rules import choose_rules
+
+    performer = choose_rules(rules, weights, None if preset is None else str(preset))
+    return Interpretation(performer, read_amount(amount), tempo, seed, variation, keep_tempo, pedal)
+
+
+def perform(score: Score | str | Path, **options: Any) -> Performance:
+    """Play a score, or the file or shipped example of that name, with the options of `interpret`."""
+    return interpret(**options).perform(score if isinstance(score, Score) else read_score(score))
+
+
+def read_amount(typed: float | str) -> Amount:
+    """One number for all dimensions, or numbers by name, or both: "0.8" or "0.8,timing=0.5"."""
+    amounts: dict[str, float] = {}
+    for item in re.split(r"[,;\s]+", re.sub(r"\s*=\s*", "=", str(typed)).strip(",; ")):
+        name, _, number = item.lower().rpartition("=")
+        if name and name not in Amount._fields:
+            raise unknown_name("dimension", name, Amount._fields)
+        if name in amounts or not re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", number):
+            raise MelodiaError(f"amount {typed!r} is not understood; write 0.8, or timing=0.5,loudness=1.2")
+        amounts[name] = float(number)
+    return Amount(*(amounts.get(name, amounts.get("", 1.0)) for name in Amount._fields))

@@ -1,0 +1,101 @@
+"""Which scores a render covers, and where each performance goes. No two share an output."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+
+from melodia.errors import MelodiaError
+from melodia.files import refuse_overwrite
+from melodia.formats import NOTE_LIST_SUFFIXES, SCORE_SUFFIXES, check_output, find_score
+
+PERFORMED = ".performed"
+
+
+class Job(NamedTuple):
+    """One score, and the file to write."""
+
+    score: Path
+    output: Path
+
+
+def plan_jobs(
+    inputs: Sequence[str | Path], out: str | Path | None = None, suffix: str | None = None
+) -> list[Job]:
+    """Jobs for files, folders and examples. `out` is a file or a folder; None writes beside each score."""
+    folder = None if out is None else Path(out)
+    if folder is not None and folder.suffix and not folder.is_dir() and not str(out).endswith(("/", os.sep)):
+        if len(inputs) == 1 and not Path(inputs[0]).is_dir():
+            return [_single_job(find_score(inputs[0]), folder, suffix)]
+        if folder.suffix.lower() in (*SCORE_SUFFIXES, ".wav"):
+            raise MelodiaError(f"{folder}: several scores need a folder as their output, not one file")
+    if suffix is not None:
+        check_output(Path(f"out{suffix}"))
+    sources = {source.path.resolve(): source for name in inputs for source in _sources(Path(name), folder)}
+    wishes = [source.wish(folder, suffix) for source in sources.values()]
+    wanted_by = Counter(map(_identity, wishes))
+    taken = {_identity(path) for path in sources}
+    jobs = []
+    for source, wish in zip(sources.values(), wishes, strict=True):
+        names = _alternatives(source.path, wish, is_shared=wanted_by[_identity(wish)] > 1)
+        output = next(name for name in names if _identity(name) not in taken)
+        taken.add(_identity(output))
+        jobs.append(Job(source.path, output))
+    return jobs
+
+
+def _single_job(score: Path, output: Path, suffix: str | None) -> Job:
+    check_output(output)
+    refuse_overwrite(output, score)
+    if suffix not in (None, output.suffix.lower()):
+        raise MelodiaError(f"{output}: its suffix is not the format asked for, {suffix}")
+    return Job(score, output)
+
+
+class _Source(NamedTuple):
+    path: Path
+    home: Path  # where its output goes when there is no output folder
+    subfolder: Path = Path()
+
+    def wish(self, folder: Path | None, suffix: str | None) -> Path:
+        suffix = suffix or (self.path.suffix if self.path.suffix.lower() in NOTE_LIST_SUFFIXES else ".mid")
+        if folder is None or (folder / self.subfolder).resolve() == self.path.parent.resolve():
+            return self.home / f"{self.path.stem}{PERFORMED}{suffix}"
+        return folder / self.subfolder / f"{self.path.stem}{suffix}"
+
+
+def _sources(named: Path, out: Path | None) -> list[_Source]:
+    if not named.is_dir():
+        return [_Source(find_score(named), named.parent)]
+    found = []
+    for root, folders, files in os.walk(named):
+        here, skipped = Path(root), out and out.resolve()
+        folders[:] = sorted(name for name in folders if name[0] != "." and (here / name).resolve() != skipped)
+        paths = [here / name for name in sorted(files) if name[0] != "." and PERFORMED not in name]
+        found += [_Source(path, here, here.relative_to(named)) for path in paths if _is_score(path)]
+    if not found:
+        raise MelodiaError(f"{named}: no scores in this folder")
+    return found
+
+
+def _is_score(path: Path) -> bool:
+    """A .txt file is read as a score only when it is named: in a folder it is more likely a note."""
+    return path.suffix.lower() in SCORE_SUFFIXES and path.suffix.lower() != ".txt"
+
+
+def _alternatives(score: Path, wish: Path, *, is_shared: bool) -> Iterator[Path]:
+    """Names for an output, best first. One that several scores want goes to none of them."""
+    if not is_shared:
+        yield wish
+    stem = f"{score.stem}-{score.suffix[1:]}{wish.stem.removeprefix(score.stem)}"
+    if score.parent.resolve() != wish.parent.resolve() and score.parent.resolve().name != wish.parent.name:
+        stem = f"{score.parent.resolve().name}-{stem}"
+    yield wish.with_stem(stem)
+    yield from (wish.with_stem(f"{stem}-{number}") for number in count(2))
+
+
+def _identity(path: Path) -> str:
+    """Many file systems ignore letter case."""
+    return str(path.resolve()).casefold()
