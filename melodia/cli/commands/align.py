@@ -1,0 +1,33 @@
+"""melodia align"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from melodia.cli.output import say, warn
+
+
+def command(
+    score: Annotated[Path, typer.Argument(help="The score, in any format that melodia reads.")],
+    take: Annotated[Path, typer.Argument(help="A MIDI recording of it, or of a part of it.")],
+    out: Annotated[
+        Path, typer.Option("--out", "-o", help="CSV file to write, with a row for each written note.")
+    ],
+) -> None:
+    """Match a take to its score, note by note."""
+    from melodia.csv_table import csv_bytes
+    from melodia.files import refuse_overwrite, write_bytes
+    from melodia.formats import read_score
+    from melodia.formats.midi import read_take
+    from melodia.takes import align
+    from melodia.takes.pairs import describe, pair_columns
+
+    refuse_overwrite(out, score, take)
+    written, played = read_score(score), read_take(take)
+    for path, notices in ((score, written.notices), (take, played.score.notices)):
+        for notice in notices:
+            warn(f"{path}: {notice}")
+    alignment = align(written, played, str(take))
+    write_bytes(out, csv_bytes(pair_columns(written, played, alignment)))
+    say(f"Wrote {out}: {describe(written, played, alignment)}")

@@ -1,0 +1,47 @@
+"""melodia compare"""
+
+import json
+import math
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from melodia.cli.output import say
+
+
+def command(
+    performance: Annotated[Path, typer.Argument(help="The MIDI file to judge: a rendering or a recording.")],
+    takes: Annotated[list[Path], typer.Argument(help="MIDI recordings of the same piece.")],
+    score: Annotated[Path, typer.Option(help="The score that they all play.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")] = False,
+) -> None:
+    """Say how close a performance comes to pianists' takes."""
+    from melodia.formats import read_score
+    from melodia.formats.midi import read_take
+    from melodia.takes import Piece, Take, align, compare
+    from melodia.takes.comparing import MEASURES
+
+    written = read_score(score)
+    played = {path: read_take(path) for path in takes}
+    aligned = tuple(Take(path, take, align(written, take, str(path))) for path, take in played.items())
+    result = compare(read_take(performance), Piece(score.stem, score, written, aligned), str(performance))
+    if as_json:
+        say(
+            json.dumps(
+                {name: None if math.isnan(value) else value for name, value in result.as_dict().items()}
+            )
+        )
+        return
+    say(" " * 14 + "".join(f"{name:>13}" for name in MEASURES))
+    rows = {"with the takes": result.agreement, "take with take": result.pianists, "spread": result.spread}
+    for label, row in rows.items():
+        say(f"{label:14}" + "".join(f"{_figure(value):>13}" for value in row.values()))
+    likeness = "needs two takes" if len(aligned) == 1 else _figure(result.likeness)
+    say(
+        f"mean r {_figure(result.mean_r)}, likeness {likeness}, {result.found:.1%} of the score's notes found"
+    )
+
+
+def _figure(value: float) -> str:
+    return "-" if math.isnan(value) else f"{value:.3f}"

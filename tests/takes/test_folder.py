@@ -1,0 +1,93 @@
+import pytest
+
+from melodia.errors import MelodiaError
+from melodia.takes import find_pieces, held_out_names, work_name
+
+
+def found_in(folder, names):
+    for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).touch()
+    pieces, skipped = find_pieces(folder)
+    listed = {p.name: ([s.name for s in p.scores], sorted(t.name for t in p.takes)) for p in pieces}
+    return listed, [line.removeprefix(f"{folder}/") for line in skipped]
+
+
+@pytest.mark.parametrize(
+    ("names", "expected"),
+    [
+        (
+            ["a/score.mid", "a/x.mid", "a/._x.mid", "a/notes.pdf", "b/Score.MXL", "b/Takes/y.MID"],
+            {"a": (["score.mid"], ["x.mid"]), "b": (["Score.MXL"], ["y.MID"])},
+        ),
+        (
+            ["export.mid", "flat.mid", "score.mxl", "takes/x.mid"],
+            {"me": (["score.mxl", "flat.mid", "export.mid"], ["x.mid"])},
+        ),
+        (
+            ["bach/1/midi_score.mid", "bach/1/xml_score.musicxml", "bach/1/x.mid"],
+            {"bach/1": (["xml_score.musicxml", "midi_score.mid"], ["x.mid"])},
+        ),
+        (
+            ["op1.mxl", "op1_take1.mid", "op10.mxl", "OP10 (2).mid", "op10.mid", "monday op1.mid"],
+            {
+                "op-1": (["op1.mxl"], ["monday op1.mid", "op1_take1.mid"]),
+                "op-10": (["op10.mxl", "op10.mid"], ["OP10 (2).mid"]),
+            },
+        ),
+        (
+            ["air.mid", "air_take1.mid", "air_take1_again.mid", "jig.score.mid", "jig.take.mid"],
+            {
+                "air": (["air.mid"], ["air_take1.mid", "air_take1_again.mid"]),
+                "jig": (["jig.score.mid"], ["jig.take.mid"]),
+            },
+        ),
+        (
+            ["air.mxl", "air.mid", "jig_score.mid", "jig.mid"],
+            {"air": (["air.mxl"], ["air.mid"]), "jig": (["jig_score.mid"], ["jig.mid"])},
+        ),
+        (
+            ["scores/air.mid", "scores/jig.mid", "takes/air.mid", "takes/jig-2.mid"],
+            {"air": (["air.mid"], ["air.mid"]), "jig": (["jig.mid"], ["jig-2.mid"])},
+        ),
+        (["air.mid", "takes/x.mid"], {"air": (["air.mid"], ["x.mid"])}),
+        (["score.mid", "take.mid", "take2.mid"], {"me": (["score.mid"], ["take.mid", "take2.mid"])}),
+    ],
+)
+def test_layouts(tmp_path, names, expected):
+    assert found_in(tmp_path / "me", names) == (expected, [])
+
+
+def test_files_without_a_partner_are_named(tmp_path):
+    pieces, skipped = found_in(tmp_path, ["air.mxl", "air_1.mid", "jig.mxl", "reel_1.mid"])
+
+    assert list(pieces) == ["air"]
+    assert skipped == ["reel_1.mid: no score goes with it", "jig.mxl: no take goes with it"]
+
+
+def test_a_link_back_up_is_followed_once(tmp_path):
+    (tmp_path / "loop").symlink_to(tmp_path)
+
+    assert len(found_in(tmp_path, ["score.mid", "x.mid"])[0]) == 1
+
+
+def test_a_missing_folder_is_refused(tmp_path):
+    with pytest.raises(MelodiaError, match="not a folder"):
+        find_pieces(tmp_path / "absent")
+
+
+@pytest.mark.parametrize(
+    "ending", ["", "-no-repeat", "_no_2_repeat", " (extra repeat)", "-repeat", "-no-trio"]
+)
+def test_variants_share_a_work_name(ending):
+    assert work_name(f"Sonata No 3{ending}") == "sonata-no-3"
+
+
+def test_variants_are_held_out_together():
+    names = [f"sonata-{number}{ending}" for number in range(10) for ending in ("", "-no-repeat")]
+
+    held = held_out_names(names, share=0.2)
+
+    assert len(held) == 4
+    assert len({work_name(name) for name in held}) == 2
+    assert held_out_names(names[:2]) == set()
