@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 from melodia.analysis.line import Line
 from melodia.notes import Mark
-from melodia.rules.kth import accents, articulation, contour, phrasing, punctuation, rhythm, tension
+from melodia.rules import kth
 from melodia.rules.kth.neighbours import marked
 
 DURATION, LEVEL, OFF = "duration_ms", "level_db", "off_time_ms"
@@ -22,38 +22,38 @@ HARMONIC_CHARGE = {
 
 
 def phrase_arch(line, level, **shape):
-    duration_ms, level_db = phrasing.phrase_arch(line, level, **shape)
+    duration_ms, level_db = kth.phrase_arch(line, level, **shape)
     return duration_ms, 2 * level_db * ~line.is_rest
 
 
 FORMULAS = {
     "phrase_arch_5": (lambda line: phrase_arch(line, 5, higher_end=1.3), DURATION, LEVEL),
     "phrase_arch_6": (lambda line: phrase_arch(line, 6, turn_notes=2, last=0.2), DURATION, LEVEL),
-    "punctuation": (punctuation.punctuation, DURATION, OFF),
-    "phrase_articulation": (phrasing.phrase_articulation, DURATION, OFF),
-    "final_ritardando": (phrasing.final_ritardando, DURATION),
-    "high_loud": (contour.high_loud, LEVEL),
-    "duration_contrast": (rhythm.duration_contrast, DURATION, LEVEL),
-    "duration_contrast_articulation": (articulation.duration_contrast_articulation, OFF),
-    "double_duration": (rhythm.double_duration, DURATION),
-    "faster_uphill": (contour.faster_uphill, DURATION),
-    "leap_tone_duration": (contour.leap_tone_duration, DURATION),
-    "leap_articulation": (articulation.leap_articulation, OFF),
+    "punctuation": (kth.punctuation, DURATION, OFF),
+    "phrase_articulation": (kth.phrase_articulation, DURATION, OFF),
+    "final_ritardando": (kth.final_ritardando, DURATION),
+    "high_loud": (kth.high_loud, LEVEL),
+    "duration_contrast": (kth.duration_contrast, DURATION, LEVEL),
+    "duration_contrast_articulation": (kth.duration_contrast_articulation, OFF),
+    "double_duration": (kth.double_duration, DURATION),
+    "faster_uphill": (kth.faster_uphill, DURATION),
+    "leap_tone_duration": (kth.leap_tone_duration, DURATION),
+    "leap_articulation": (kth.leap_articulation, OFF),
     "melodic_charge": (
-        lambda line: (tension.melodic_charge_duration(line), tension.melodic_charge_level(line)),
+        lambda line: (kth.melodic_charge_duration(line), kth.melodic_charge_level(line)),
         DURATION,
         LEVEL,
     ),
-    "harmonic_charge": (tension.harmonic_charge, DURATION, LEVEL),
-    "repetition_articulation": (articulation.repetition_articulation, OFF),
-    "score_legato": (lambda line: articulation.legato(line, marked(line, Mark.SLURRED)), OFF),
-    "score_staccato": (articulation.staccato, OFF),
-    "overall_articulation": (articulation.overall_articulation, OFF),
-    "inegales": (rhythm.inegales, DURATION),
-    "swing": (rhythm.swing, DURATION),
-    "social_duration_care": (rhythm.social_duration_care, DURATION),
-    "metrical_accent": (accents.metrical_accent, DURATION, LEVEL),
-    "melodic_accent": (accents.melodic_accent, DURATION, LEVEL),
+    "harmonic_charge": (kth.harmonic_charge, DURATION, LEVEL),
+    "repetition_articulation": (kth.repetition_articulation, OFF),
+    "score_legato": (lambda line: kth.legato(line, marked(line, Mark.SLURRED)), OFF),
+    "score_staccato": (kth.staccato, OFF),
+    "overall_articulation": (kth.overall_articulation, OFF),
+    "inegales": (kth.inegales, DURATION),
+    "swing": (kth.swing, DURATION),
+    "social_duration_care": (kth.social_duration_care, DURATION),
+    "metrical_accent": (kth.metrical_accent, DURATION, LEVEL),
+    "melodic_accent": (kth.melodic_accent, DURATION, LEVEL),
 }
 
 
