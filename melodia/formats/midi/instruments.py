@@ -1,6 +1,7 @@
 """Who plays what in a MIDI file: parts, pianos and their hands, drums and keyswitches."""
 
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -10,14 +11,15 @@ from melodia.formats.midi.messages import LongMessage, Messages
 from melodia.score import Part
 from melodia.table import Bools, Ints
 
-LOWEST_PIANO_KEY, HIGHEST_PIANO_KEY = 21, 108
+LOWEST_AUDIBLE_KEY, LOWEST_PIANO_KEY = 12, 21
+LEAST_HAND_SHARE = 0.05  # a track with fewer of the notes is an ossia or a cue
 _PIANO_PROGRAMS = range(6)  # acoustic and electric; a harpsichord or clavinet has no sustain pedal
 _DRUM_BANKS = (120, 126, 127)  # General MIDI 2 rhythm, XG effect kits, XG drum kits
-_PIANO_NAME = r"pian|klavier|keys|grand|rhodes|\bpno|\bpf\b|hand|\b[lr]\.?h\b"
+_PIANO_NAME = r"pian|klavier|rhodes|\bpno|\bpf\b|\bhand\b|\b[lr]\.?h\b"
 _OTHER_NAME = (
-    r"viol|cell[oi]|contrabass|(double|electric|acoustic|upright|synth) bass|string|fl[uöa]u?t|piccolo|obo|clarinet"
-    r"|bassoon|fagot|sax|horn|trump|tromb|tuba|brass|guit|harp|cembal|org[ae][nl]|choir|vocal|synth|\bpad\b"
-    r"|timpan|marimba|vibra|xylo|recorder|accordion|drum|percus"
+    r"\b(viol|vln|vla|cell[oi]|(contra|double |electric |acoustic |upright )bass|string|fl(u|ö|au)t|piccolo|obo"
+    r"|clarinet|bassoon|fagot|sax|horn|trump|tromb|tuba|brass|guit|harp|cembal|org[ae][nl]|choir|vocal|synth|pad\b"
+    r"|timpan|marimba|vibra|xylo|recorder|accordion|drum|percus)"
 )
 
 
@@ -59,12 +61,12 @@ def find_instruments(messages: Messages, struck: Ints, long_messages: list[LongM
         first_note, name = int(struck[notes[0]]), names.get(track, "")
         program = programs.at(first_note)
         is_drums = gs_drums.get(channel, channel == codes.DRUM_CHANNEL) or banks.at(first_note) in _DRUM_BANKS
-        is_piano = not is_drums and _is_piano(program, name)
-        parts.append(Part(name, track, channel, program, is_piano))
+        # A DAW leaves its tracks on program 0, so there the name decides. A lone track's is often the title.
+        is_chosen = program > 0 or (program == 0 and len(slots) == 1)
+        is_piano = not is_drums and (program in _PIANO_PROGRAMS if is_chosen else _may_name_a_piano(name))
+        parts.append(Part(name, track, channel, max(program, 0), is_piano))
         is_fixed[notes] = True if is_drums else _keyswitches(pitch[notes], is_piano)
-    return Instruments(
-        tuple(parts) or (Part(),), part, _staves(parts, part, pitch, ~is_fixed)[part], is_fixed
-    )
+    return Instruments(tuple(parts) or (Part(),), part, _staves(parts, part, pitch, ~is_fixed), is_fixed)
 
 
 class _Settings:
@@ -77,12 +79,12 @@ class _Settings:
         self._by_channel = [rows[messages.channel[rows] == channel] for channel in range(codes.CHANNELS)]
 
     def at(self, note_row: int) -> int:
-        """The one in force at a note. Its own track goes first, as tracks on different ports share channels."""
+        """The one in force at a note, or -1. Its own track goes first, as ports reuse the channels."""
         tick, track, _, channel, *_ = self._messages
         rows = self._by_channel[channel[note_row]]
         rows = rows[tick[rows] <= tick[note_row]]
         own = rows[track[rows] == track[note_row]]
-        return int(self._values[(own if len(own) else rows)[-1]]) if len(rows) else 0
+        return int(self._values[(own if len(own) else rows)[-1]]) if len(rows) else -1
 
 
 def _gs_drum_channels(long_messages: list[LongMessage]) -> dict[int, bool]:
@@ -98,31 +100,32 @@ def _gs_drum_channels(long_messages: list[LongMessage]) -> dict[int, bool]:
     return is_drums
 
 
-def _is_piano(program: int, name: str) -> bool:
-    """DAWs leave every track on program 0, so there the name decides."""
-    if program or not name:
-        return program in _PIANO_PROGRAMS
+def _may_name_a_piano(name: str) -> bool:
     return bool(re.search(_PIANO_NAME, name.lower())) or not re.search(_OTHER_NAME, name.lower())
 
 
 def _keyswitches(pitch: Ints, is_piano: bool) -> Bools:
-    """Notes below a piano's keys, or very low notes that a wide gap parts from another instrument's music."""
-    if is_piano:
-        return pitch < LOWEST_PIANO_KEY
-    used = np.flatnonzero(np.bincount(pitch))
-    for low, high in zip(used[-2::-1].tolist(), used[:0:-1].tolist(), strict=True):
-        # Sample libraries put keyswitches under C2. Basses play there too, but near their other notes.
-        if low < 36 and high - low > 12 and np.count_nonzero(pitch <= low) <= np.count_nonzero(pitch > low):
+    """Very low notes that a wide gap parts from the music.
+
+    Sample libraries put keyswitches under C2. Pianos and basses play there too, and Ravel even writes below
+    the piano's last key, but near their other notes.
+    """
+    ceiling, widest_step = (LOWEST_PIANO_KEY, 7) if is_piano else (36, 12)
+    used = np.flatnonzero(np.bincount(pitch)).tolist()
+    for low, high in reversed(list(pairwise(used))):
+        is_minority = 2 * np.count_nonzero(pitch <= low) <= len(pitch) if low < ceiling else False
+        if high - low > widest_step and (is_minority or low < LOWEST_PIANO_KEY):
             return pitch <= low
-    return pitch < LOWEST_PIANO_KEY
+    return pitch < (LOWEST_PIANO_KEY if used[-1] < LOWEST_PIANO_KEY else LOWEST_AUDIBLE_KEY)
 
 
 def _staves(parts: list[Part], part: Ints, pitch: Ints, is_played: Bools) -> Ints:
-    """For each part: 1 and 2 if just two are pianos, and so the upper and lower hand; otherwise 0."""
-    staves = np.zeros(len(parts), np.int64)
-    counts = np.bincount(part, is_played, len(parts))
-    pianos = [index for index, each in enumerate(parts) if each.is_piano and counts[index]]
-    if len(pianos) == 2 and counts[pianos].min() >= 0.05 * counts[pianos].max():
-        first, second = np.bincount(part, pitch * is_played)[pianos] / counts[pianos]
-        staves[pianos] = (1, 2) if first >= second else (2, 1)
-    return staves
+    """For each note, 1 or 2 if the piano has two tracks, or one with two channels: its hands. Otherwise 0."""
+    is_piano = np.array([each.is_piano for each in parts], bool)[part] & is_played
+    for group in (np.array([each.track for each in parts], np.int64)[part], part):
+        counts = np.bincount(group[is_piano])
+        hands = np.flatnonzero(counts)
+        if len(hands) == 2 and counts[hands].min() >= LEAST_HAND_SHARE * counts.sum():
+            mean_pitch = np.bincount(group[is_piano], pitch[is_piano])[hands] / counts[hands]
+            return np.where(is_piano, np.where(group == hands[mean_pitch.argmax()], 1, 2), 0)
+    return np.zeros(len(part), np.int64)

@@ -11,6 +11,7 @@ from melodia.formats.midi.chunks import split_chunks
 from melodia.formats.midi.conductor import Clock, carried_events, read_clock, read_signatures, sound_messages
 from melodia.formats.midi.instruments import find_instruments, track_names
 from melodia.formats.midi.messages import Messages, decode_tracks
+from melodia.formats.midi.recovery import recover_notation
 from melodia.formats.midi.source import MidiSource
 from melodia.formats.midi.strokes import pair_strokes
 from melodia.level import velocity_to_db
@@ -24,7 +25,7 @@ MAX_NOTICES = 12
 
 def read_midi(path: Path) -> Score:
     """A MIDI file as a score: it sounds as the file does, with the notation behind that recovered."""
-    return _read_literally(path, is_take=False)
+    return recover_notation(_read_literally(path, is_take=False))
 
 
 def read_take(path: Path) -> Performance:

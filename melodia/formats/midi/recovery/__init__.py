@@ -1,0 +1,29 @@
+"""Recovering the notation behind the notes of a MIDI file. How they sound is never changed."""
+
+from dataclasses import replace
+
+from melodia.formats.midi.recovery.draft import Draft
+from melodia.formats.midi.recovery.figures import find_graces, find_rolls, find_trills
+from melodia.formats.midi.recovery.played import gather_chords, is_played
+from melodia.formats.midi.recovery.values import restore_values
+from melodia.score import Score
+
+PLAYED_NOTICE = "this is already a performance (its notes are off the grid); expression is added to its own"
+
+
+def recover_notation(score: Score) -> Score:
+    """The score with written onsets, values and marks in place of literal ones."""
+    if not len(score.notes):
+        return score
+    draft = Draft(score)
+    if is_played(draft):
+        gather_chords(draft)
+        score = replace(score, is_performance=True)
+    else:
+        draft.align_onsets()
+        find_trills(draft)
+        find_graces(draft)
+        find_rolls(draft)
+        restore_values(draft)
+    notices = (*score.notices, PLAYED_NOTICE) if score.is_performance else score.notices
+    return replace(score, notes=draft.notes(), notices=notices)

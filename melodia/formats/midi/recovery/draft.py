@@ -1,0 +1,103 @@
+"""The notation of a MIDI file while it is being worked out."""
+
+import numpy as np
+
+from melodia.formats.midi.source import MidiSource
+from melodia.notes import Mark, Notes
+from melodia.runs import distinct, run_starts
+from melodia.score import Score
+from melodia.table import Bools, Floats, Ints
+
+GRID = 48  # divisions of a quarter note that hold 64ths and their triplets
+OFF_GRID = 1000
+_DENOMINATORS = GRID // np.gcd(np.arange(GRID), GRID)
+
+
+class Draft:
+    """Columns that start as the notes sound and are edited in place. Rows stay in order of sounding onset."""
+
+    def __init__(self, score: Score) -> None:
+        assert isinstance(score.source, MidiSource)
+        tick = 1 / max(score.source.ticks_per_quarter, 96)
+        self.score, self.sounding = score, score.notes
+        self.onset = score.notes.onset_quarters.copy()
+        self.end = score.notes.end_quarters.copy()
+        self.marks = np.zeros(len(self.onset), np.int64)
+        self.part, self.pitch = score.notes.part, score.notes.pitch
+        self.quarter_s = 60 / score.tempo.tempo_at(self.onset)
+        # Exporters round a place by up to a tick, and then cut a note's end by another.
+        self.rounding = max(0.6 * tick, 1.2 / 480)
+        self.slack = max(1.2 * tick, 2.4 / 480)
+        self.cut = max(1.2 * tick, 1.6 / 480)
+        self.twin = np.arange(len(self.onset))  # the row whose notation each row shares
+        self._origins = np.array([0.0, *(metre.onset_quarters for metre in score.metres)])
+        self._span = float(self.end.max()) + 16
+        # Notation programs shorten every note; a piano roll's notes end on the grid.
+        self.is_export = bool(np.mean(self.division(self.end, 1e-4) > 12) > 0.5)
+
+    @property
+    def is_main(self) -> Bools:
+        """The rows that carry the rhythm, and only one of each unison."""
+        return (self.marks & int(Mark.GRACE | Mark.ORNAMENT) == 0) & (self.twin == np.arange(len(self.twin)))
+
+    def nearest(self, places: Floats, divisions: int | Floats = GRID) -> Floats:
+        """The nearest places on a grid, which starts anew at each time signature."""
+        origin = self._origin(places)
+        return np.asarray(origin + np.rint((places - origin) * divisions) / divisions)
+
+    def division(self, places: Floats, within: float = 0) -> Ints:
+        """The division of the quarter that each place needs: 1 on a beat, 3 on a triplet, or OFF_GRID."""
+        steps = (places - self._origin(places)) * GRID
+        whole = np.rint(steps)
+        is_on_grid = np.abs(steps - whole) <= (within or self.rounding) * GRID
+        return np.where(is_on_grid, _DENOMINATORS[whole.astype(np.int64) % GRID], OFF_GRID)
+
+    def first_from(self, among: Ints, places: Floats, group: Ints, wanted_group: Ints) -> Ints:
+        """For each place, the first of the rows `among` to start there or later in its wanted group, or -1."""
+        stamps = group[among] * self._span + self.onset[among]
+        order = np.argsort(stamps, kind="stable")
+        found = np.append(among[order], -1)[
+            np.searchsorted(stamps[order], wanted_group * self._span + places)
+        ]
+        return np.where(group[found] == wanted_group, found, -1)
+
+    def align_onsets(self) -> None:
+        """Undo the rounding to ticks, and find the notes that two voices share."""
+        onset = np.where(self.division(self.onset) <= 24, self.nearest(self.onset), self.onset)
+        starts = np.diff(onset, prepend=-1) > self.slack
+        leader = onset[starts][np.cumsum(starts) - 1]
+        self.onset = np.where(onset - leader <= 2 * self.slack, leader, onset)
+        self.end = np.maximum(self.end, self.onset + self.rounding)
+        order = np.lexsort((-self.end, self.pitch, self.onset))
+        starts = run_starts(self.onset[order], self.pitch[order])
+        longest = order[starts][np.cumsum(starts) - 1]
+        # A unison between the hands stays two notes, unless the export left only a stub of one.
+        is_twin = (self.part[order] == self.part[longest]) | ((self.end - self.onset)[order] <= self.slack)
+        self.twin[order[is_twin]] = longest[is_twin]
+
+    def attach(self, rows: Ints, onset: Floats | float, mark: Mark) -> None:
+        """Make rows the grace or ornament notes of whatever is written at `onset`."""
+        self.onset[rows] = self.end[rows] = onset
+        self.marks[rows] = mark
+
+    def notes(self) -> Notes:
+        """The finished notes."""
+        sounding, is_main = self.sounding, self.is_main
+        # A principal may have moved since its grace notes were attached to it.
+        places = distinct(self.onset[is_main])
+        nearest = places[np.searchsorted((places[:-1] + places[1:]) / 2, self.onset)]
+        return Notes.build(
+            nearest[self.twin],
+            (self.end - self.onset)[self.twin],
+            self.pitch,
+            sounding_onset_quarters=sounding.sounding_onset_quarters,
+            sounding_end_quarters=sounding.sounding_end_quarters,
+            level_db=sounding.level_db,
+            part=self.part,
+            staff=sounding.staff,
+            marks=self.marks[self.twin],
+            source_index=sounding.source_index,
+        )
+
+    def _origin(self, places: Floats) -> Floats:
+        return self._origins[np.searchsorted(self._origins[1:], places + self.slack, "right")]
