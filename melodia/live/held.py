@@ -4,12 +4,11 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from melodia.formats.midi.codes import ALL_NOTES_OFF, CONTROLLER, NOTE_OFF, NOTE_ON
 from melodia.live.signals import signals_as_exceptions, signals_ignored
 from melodia.live.streams import Output
 
-NOTE_OFF, NOTE_ON, CONTROLLER = 0x80, 0x90, 0xB0
-SUSTAIN, SOSTENUTO, SOFT = PEDALS = (64, 66, 67)
-ALL_NOTES_OFF = 123
+PEDALS = (64, 66, 67)  # sustain, sostenuto and soft
 
 
 def is_strike(message: bytes) -> bool:

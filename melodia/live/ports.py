@@ -7,21 +7,24 @@ import importlib.util
 import os
 import shlex
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, Literal
 
 from melodia.errors import MelodiaError
-from melodia.live.clock import RealClock
+from melodia.formats.midi.codes import SYSEX
+from melodia.live.clock import Clock, RealClock
 from melodia.live.held import TrackedOutput, releasing
+from melodia.live.signals import signals_ignored
 from melodia.live.streams import Timed
 
 Direction = Literal["input", "output"]
 
 _POLL_S = 0.001
-_DRAIN_S = 0.1  # closing a port discards what its driver has yet to deliver
+_SETTLE_S = 0.1  # JACK loses what is sent just after a port is connected, or just before it is closed
+_CHECK_EVERY_S = 2.0
 _QUEUE_MESSAGES = 2**16
-_SYSTEM_EXCLUSIVE = 0xF0
 
 
 class _Port:
@@ -32,25 +35,34 @@ class _Port:
 
     def is_connected(self) -> bool:
         """False once the device has been unplugged, or the program behind the port has ended."""
-        return self._is_virtual or self.name in self._client.get_ports()
+        # Windows ends each name with the port's index, which changes when some other device leaves.
+        index = "0123456789" if sys.platform == "win32" else ""
+        names = (name.rstrip(index) for name in self._client.get_ports())
+        return self._is_virtual or self.name.rstrip(index) in names
 
 
 class OutputPort(_Port):
     """An open port to an instrument."""
+
+    _checked_s = 0.0
 
     def send(self, message: bytes) -> None:
         try:
             self._client.send_message(message)
         except _rtmidi().RtMidiError as error:
             raise MelodiaError(f"port {self.name!r}: cannot send: {error}") from error
+        if (now_s := time.monotonic()) > self._checked_s + _CHECK_EVERY_S:  # drivers send into the void
+            self._checked_s = now_s
+            if not self.is_connected():
+                raise MelodiaError(f"port {self.name!r} was disconnected")
 
 
 class InputPort(_Port):
-    """An open port from an instrument. It delivers channel messages only, timed on the RealClock."""
+    """An open port from an instrument. It delivers channel messages only."""
 
-    def __init__(self, client: Any, name: str, is_virtual: bool) -> None:
+    def __init__(self, client: Any, name: str, is_virtual: bool, clock: Clock) -> None:
         super().__init__(client, name, is_virtual)
-        self._clock = RealClock()
+        self._clock = clock
         self._arrival_s = self._empty_s = self._clock.now_s()
 
     def receive(self, deadline_s: float) -> Timed | None:
@@ -96,19 +108,20 @@ def choose_port(wanted: str, names: list[str], direction: Direction) -> int:
 def open_input(name: str, *, virtual: bool = False) -> Iterator[InputPort]:
     """Open an input by part of its name or, if `virtual`, create one for other programs to send to."""
     with _opened("input", name, virtual) as (client, full_name):
-        yield InputPort(client, full_name, virtual)
+        yield InputPort(client, full_name, virtual, RealClock())
 
 
 @contextmanager
 def open_output(name: str, *, virtual: bool = False) -> Iterator[TrackedOutput]:
     """Open or create an output. However the block ends, every key and pedal is released."""
     with _opened("output", name, virtual) as (client, full_name):
+        time.sleep(_SETTLE_S)
         try:
             with releasing(OutputPort(client, full_name, virtual)) as output:
                 yield output
         finally:
-            clock = RealClock()
-            clock.sleep_until(clock.now_s() + _DRAIN_S)
+            with signals_ignored():
+                time.sleep(_SETTLE_S)
 
 
 @contextmanager
@@ -163,7 +176,7 @@ def _drivers_quiet() -> Iterator[None]:
 
 def _is_channel_message(message: list[int]) -> bool:
     has_one_data_byte = message[0] & 0xE0 == 0xC0  # program change and channel pressure
-    return 0x80 <= message[0] < _SYSTEM_EXCLUSIVE and len(message) == (2 if has_one_data_byte else 3)
+    return 0x80 <= message[0] < SYSEX and len(message) == (2 if has_one_data_byte else 3)
 
 
 def _rtmidi() -> Any:

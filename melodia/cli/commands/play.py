@@ -1,0 +1,88 @@
+"""`melodia play`."""
+
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from melodia.cli.output import progress, say, warn
+from melodia.cli.performer_options import takes_interpretation
+from melodia.errors import MelodiaError
+
+if TYPE_CHECKING:
+    from melodia.devices import Device
+    from melodia.interpretation import Interpretation
+    from melodia.live.schedule import Schedule
+
+SYNTHESISER_TAIL_S = 1.5  # for the last chord to die away
+_OWN_PARAMETERS = {"file", "port", "device", "as_is", "soundfont"}
+
+
+@takes_interpretation
+def command(
+    context: typer.Context,
+    file: Annotated[Path, typer.Argument(help="A score, an example's name, or a finished MIDI performance.")],
+    interpretation: "Interpretation",
+    port: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="MIDI output; part of its name is enough. Default: fluidsynth."),
+    ] = None,
+    device: Annotated[
+        str | None, typer.Option(metavar="NAME|FILE", help="Keep within an instrument's limits: disklavier.")
+    ] = None,
+    as_is: Annotated[
+        bool, typer.Option("--as-is", help="Send a MIDI file as it is, even a flat one.")
+    ] = False,
+    soundfont: Annotated[Path | None, typer.Option(help="The soundfont, when there is no --port.")] = None,
+) -> None:
+    """Perform a score live, or play a finished performance as it is."""
+    from melodia.devices import load_device
+    from melodia.formats import find_score
+    from melodia.live.clock import RealClock
+    from melodia.live.playback import Playback
+    from melodia.live.ports import open_output
+    from melodia.live.synthesiser import open_synthesiser
+
+    sources = {name: context.get_parameter_source(name) for name in context.params.keys() - _OWN_PARAMETERS}
+    is_steered = any(source and source.name == "COMMANDLINE" for source in sources.values())
+    if as_is and is_steered:
+        raise MelodiaError("--as-is plays a file unchanged, so it takes no performer options")
+    if port is not None and soundfont:
+        raise MelodiaError("--soundfont is for the computer's own sound, so it does not go with --port")
+    limits = None if device is None else load_device(device)
+    path = find_score(file)
+    schedule, manner = _schedule(path, None if as_is else interpretation, limits, is_steered)
+
+    with open_synthesiser(soundfont) if port is None else open_output(port) as output:
+        minutes, seconds = divmod(round(schedule.duration_s), 60)
+        say(f"Playing {path.name} {manner} ({minutes}:{seconds:02}). Ctrl-C stops.")
+        with progress(path.name) as advance:
+            total_ms = round(1000 * schedule.duration_s)
+            Playback(schedule, output, RealClock()).run(lambda at_s: advance(round(1000 * at_s), total_ms))
+        output.release()
+        time.sleep(SYNTHESISER_TAIL_S if port is None else limits.input_delay_ms / 1000 if limits else 0)
+
+
+def _schedule(
+    path: Path, interpretation: "Interpretation | None", device: "Device | None", is_steered: bool
+) -> "tuple[Schedule, str]":
+    """What to send, and how it is played. A finished performance is performed again only if steered."""
+    from melodia.formats import MIDI_SUFFIXES, read_score
+    from melodia.formats.midi import file_messages, read_take
+    from melodia.live.schedule import Schedule
+
+    score, is_midi = read_score(path), path.suffix.lower() in MIDI_SUFFIXES
+    if interpretation and (is_steered or not (is_midi and score.is_performance)):
+        performance, manner = interpretation.perform(score), "with expression"
+    elif not is_midi:
+        raise MelodiaError(f"{path}: --as-is is for MIDI files; --amount 0 plays a score as written")
+    elif device:
+        performance, manner = read_take(path), "as it is"
+    else:
+        return Schedule.of_messages(file_messages(path)), "as it is"
+    if device:
+        performance, manner = device.adapt(performance), f"{manner}, within the limits of {device.name}"
+    for notice in performance.score.notices:
+        warn(f"{path}: {notice}")
+    return Schedule.of_performance(performance), manner

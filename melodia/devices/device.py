@@ -1,0 +1,112 @@
+"""A device's limits, and fitting a performance to them."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from melodia.devices.keys import KeyTimes, fit_strokes, fold_into_range
+from melodia.devices.pedals import fit_other_pedals, fit_sustain, is_piano_pedal, one_pedal
+from melodia.formats.midi.layout import lay_out
+from melodia.level import velocity_to_db
+from melodia.notes import Notes
+from melodia.performance import Performance
+from melodia.score import Part
+
+ROUNDING_MS = 2.1  # added to each limit: the longest tick of a fixed-tempo file, at 30 quarters a minute
+_KEPT_TEXTS = {bytes([0xFF, kind]) for kind in (1, 2, 5, 6, 7)}  # text, copyright, lyric, marker and cue
+
+
+class Device(NamedTuple):
+    """What a profile says. The defaults limit nothing."""
+
+    name: str = "the device"
+    single_track: bool = False
+    fixed_tempo: bool = True
+    piano_channel: int = 0  # from 1: all parts go to one piano there. 0 keeps the parts as they are
+    lowest_key: int = 0
+    highest_key: int = 127
+    velocity_curve: tuple[tuple[float, float], ...] = ()  # (dB, velocity), level beyond both ends
+    least_note_ms: float = 0
+    preferred_note_ms: float = 0
+    least_release_ms: float = 0
+    preferred_release_ms: float = 0
+    least_pedal_ms: float = 0
+    input_delay_ms: float = 0
+
+    def adapt(self, performance: Performance) -> Performance:
+        """The performance within this device's limits. Changed or lost notes add to the score's notices."""
+        if self.piano_channel:
+            performance = self._on_one_piano(performance)
+        performance = self._within_key_times(self._within_range(performance))
+        if self.velocity_curve:
+            velocity = np.interp(performance.notes.level_db, *np.array(self.velocity_curve).T)
+            notes = replace(performance.notes, level_db=velocity_to_db(velocity))
+            performance = replace(performance, notes=notes)
+        least_pedal_s = _with_rounding_s(self.least_pedal_ms)
+        return fit_other_pedals(fit_sustain(performance, least_pedal_s), least_pedal_s)
+
+    def _on_one_piano(self, performance: Performance) -> Performance:
+        score, notes, channel = performance.score, performance.notes, self.piano_channel - 1
+        notices = []
+        if others := np.count_nonzero(~score.is_piano):
+            notices.append(f"notes of other instruments given to the piano: {others}")
+        if len(score.fixed_notes):
+            notices.append(f"drum notes and keyswitches left out: {len(score.fixed_notes)}")
+        # Programs, volume and the like were meant for other instruments, and would mute or revoice this one.
+        events = [
+            event._replace(track=0, data=bytes([event.data[0] & 0xF0 | channel]) + event.data[1:])
+            if is_piano_pedal(event.data)
+            else event._replace(track=0)
+            for event in score.events
+            if is_piano_pedal(event.data) or event.data[:2] in _KEPT_TEXTS
+        ]
+        score = replace(
+            score,
+            notes=replace(score.notes, part=np.zeros_like(notes.part)),
+            parts=(Part("Piano", channel=channel),),
+            pedal=replace(score.pedal, part=np.zeros_like(score.pedal.part)),
+            fixed_notes=Notes.build(),
+            events=tuple(events),
+            source=None,
+        )
+        merged = Performance(
+            score,
+            performance.time_map,
+            replace(notes, part=score.notes.part),
+            performance.fixed_notes.take(slice(0)),
+            one_pedal(performance.pedal, part=0),
+        )
+        return self._noting(merged, *notices)
+
+    def _within_range(self, performance: Performance) -> Performance:
+        pitch = fold_into_range(performance.notes.pitch, self.lowest_key, self.highest_key)
+        if moved := np.count_nonzero(pitch != performance.notes.pitch):
+            folded = replace(performance, notes=replace(performance.notes, pitch=pitch))
+            keys = f"{self.lowest_key}-{self.highest_key}"
+            return self._noting(folded, f"notes moved by octaves into keys {keys}: {moved}")
+        return performance
+
+    def _within_key_times(self, performance: Performance) -> Performance:
+        score = performance.score
+        times = KeyTimes(
+            _with_rounding_s(self.least_note_ms),
+            _with_rounding_s(max(self.preferred_note_ms, self.least_note_ms)),
+            _with_rounding_s(self.least_release_ms),
+            _with_rounding_s(max(self.preferred_release_ms, self.least_release_ms)),
+        )
+        channel = lay_out(score).part_channel[performance.notes.part]
+        notes, rows = fit_strokes(performance.notes, channel, times)
+        fitted = replace(performance, score=replace(score, notes=score.notes.take(rows)), notes=notes)
+        if joined := len(score.notes) - len(rows):
+            return self._noting(fitted, f"unisons and too-fast repeats joined to the note before: {joined}")
+        return fitted
+
+    def _noting(self, performance: Performance, *notices: str) -> Performance:
+        score = performance.score
+        added = tuple(f"for {self.name}, {notice}" for notice in notices)
+        return replace(performance, score=replace(score, notices=score.notices + added))
+
+
+def _with_rounding_s(limit_ms: float) -> float:
+    return (limit_ms + ROUNDING_MS) / 1000

@@ -1,0 +1,148 @@
+"""An audio preview, made by the `fluidsynth` program and a soundfont."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import wave
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from melodia.errors import MelodiaError
+from melodia.files import refuse_overwrite, replacing
+from melodia.formats.midi import midi_bytes
+from melodia.performance import Performance
+from melodia.score import Event
+
+SAMPLE_RATE_HZ = 44_100
+TAIL_S = 2.0  # after the last release, for the sound to die away
+PEAK = 0.89  # -1 dB of full scale
+MAX_DURATION_S = 3 * 3600
+
+_CHANNELS = 2
+_SILENCE = 1e-6  # fluidsynth's reverb idles a little above zero
+_END_MARKER = b"\xff\x06\x03end"
+_RAW_FLOATS = ("-i", "-T", "raw", "-O", "float", "-E", "little", "-r", str(SAMPLE_RATE_HZ))
+_BEST_FIRST = ("musescore", "ms basic", "fluidr3_gm", "generaluser", "default", "timgm")
+_INSTALL_PROGRAM = {
+    "darwin": "brew install fluid-synth",
+    "win32": "choco install fluidsynth",
+}.get(sys.platform, "sudo apt install fluidsynth (or dnf, or pacman -S)")
+_INSTALL_SOUNDFONT = (
+    "sudo apt install fluid-soundfont-gm"
+    if sys.platform == "linux"
+    else "put a General MIDI .sf2 file, such as FluidR3_GM, in the folder soundfonts of your home folder"
+)
+
+
+def write_wav(performance: Performance, path: Path, soundfont: Path | None = None) -> None:
+    """Write 16-bit stereo, normalised, and TAIL_S longer than the performance."""
+    if performance.duration_s > MAX_DURATION_S:
+        raise MelodiaError(f"{path}: longer than the limit of {MAX_DURATION_S // 3600} hours for audio")
+    soundfont = find_soundfont(soundfont)
+    refuse_overwrite(path, soundfont)
+    duration_s = performance.duration_s + TAIL_S
+    samples = round(duration_s * SAMPLE_RATE_HZ) * _CHANNELS
+    with replacing(path) as scratch, tempfile.TemporaryDirectory(prefix="melodia-") as folder:
+        scratch.touch()  # a folder that cannot be written fails before the slow part
+        raw = _synthesise(_ending_at(performance, duration_s), soundfont, Path(folder))
+        if raw.stat().st_size < samples * 4:
+            raise MelodiaError(f"{path}: fluidsynth stopped early; is the disk of {folder} full?")
+        peak = max(float(np.abs(block).max()) for block in _blocks(raw, samples))
+        if peak < _SILENCE and len(performance.all_notes):
+            raise MelodiaError(f"{path}: the soundfont {soundfont.name} gives no sound for these notes")
+        gain = PEAK * 32767 / peak if peak >= _SILENCE else 0
+        with scratch.open("wb") as file, wave.open(file, "wb") as out:
+            out.setparams((_CHANNELS, 2, SAMPLE_RATE_HZ, 0, "NONE", ""))
+            for block in _blocks(raw, samples):
+                out.writeframes(np.rint(block * gain).astype(np.int16).tobytes())
+
+
+def find_soundfont(chosen: Path | None = None) -> Path:
+    """The chosen soundfont, checked, or else the best one installed."""
+    _program()  # named first, since installing it usually brings a soundfont too
+    if chosen is None:
+        installed = [path for folder in soundfont_folders() for path in sorted(folder.glob("*.[sS][fF][23]"))]
+        chosen = min(filter(Path.is_file, installed), key=_rank, default=None)
+    if chosen is None:
+        raise MelodiaError(f"no soundfont found: {_INSTALL_SOUNDFONT}, or name one with --soundfont")
+    try:
+        with chosen.open("rb") as file:
+            header = file.read(12)
+    except OSError as error:
+        raise MelodiaError(f"{chosen}: cannot read it: {error.strerror}") from error
+    if (header[:4], header[8:]) != (b"RIFF", b"sfbk"):
+        raise MelodiaError(f"{chosen}: not a soundfont (.sf2 or .sf3)")
+    return chosen
+
+
+def soundfont_folders() -> list[Path]:
+    """Where users, package managers and MuseScore put soundfonts, on any system."""
+    home = ("soundfonts", ".local/share/soundfonts", "Library/Audio/Sounds/Banks")
+    prefixes = ("/usr", "/usr/local", "/opt/homebrew", "/opt/local", sys.prefix)
+    shares = ("share/soundfonts", "share/sounds/sf2", "share/sounds/sf3", "share/fluid-synth/sf2")
+    others = (
+        "/Library/Audio/Sounds/Banks",
+        "/Applications/MuseScore 4.app/Contents/Resources/sound",
+        "C:/soundfonts",
+        "C:/ProgramData/soundfonts",
+        "C:/Program Files/MuseScore 4/sound",
+    )
+    folders = [Path.home() / name for name in home]
+    folders += [Path(prefix, share) for prefix in prefixes for share in shares]
+    return [folder for folder in folders + [Path(name) for name in others] if folder.is_absolute()]
+
+
+def fluidsynth_command(soundfont: Path, *options: str) -> list[str]:
+    """The arguments that start fluidsynth with this soundfont alone, whatever its name."""
+    settings = ("-f", os.devnull, "-o", "synth.polyphony=1024")  # no user configuration; room for the pedal
+    return [_program(), "--no-midi-in", "--chorus", "0", *settings, *options, str(soundfont.absolute())]
+
+
+def check_soundfont_loaded(soundfont: Path, fluidsynth_said: str) -> None:
+    """Raise if fluidsynth could not load the font. It carries on with another, and exits with 0."""
+    if "Failed to load" in fluidsynth_said or "not a SoundFont or MIDI file" in fluidsynth_said:
+        raise MelodiaError(f"{soundfont}: fluidsynth cannot load this soundfont; it may be damaged")
+
+
+def _program() -> str:
+    if program := shutil.which("fluidsynth"):
+        return program
+    raise MelodiaError(f"sound needs the fluidsynth program: {_INSTALL_PROGRAM}")
+
+
+def _rank(soundfont: Path) -> int:
+    """General MIDI fonts that are known come first: any other might hold only an organ."""
+    name = soundfont.name.lower()
+    return next((rank for rank, known in enumerate(_BEST_FIRST) if known in name), len(_BEST_FIRST))
+
+
+def _ending_at(performance: Performance, end_s: float) -> Performance:
+    """The performance with its last event just after `end_s`, since fluidsynth stops at the last event."""
+    end_quarters = float(performance.time_map.to_quarters(end_s + 0.1))
+    events = [event for event in performance.score.events if event.onset_quarters < end_quarters]
+    score = replace(performance.score, events=(*events, Event(end_quarters, 0, _END_MARKER)))
+    return replace(performance, score=score)
+
+
+def _synthesise(performance: Performance, soundfont: Path, folder: Path) -> Path:
+    midi, raw = folder / "in.mid", folder / "out.raw"
+    midi.write_bytes(midi_bytes(performance, fixed_tempo=True, single_track=True))
+    command = [*fluidsynth_command(soundfont, *_RAW_FLOATS, "-F", str(raw)), str(midi)]
+    result = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, errors="replace")
+    check_soundfont_loaded(soundfont, result.stdout + result.stderr)
+    if result.returncode or not raw.exists():
+        cause = result.stderr.strip().rpartition("\n")[2] or f"exit status {result.returncode}"
+        raise MelodiaError(f"fluidsynth failed: {cause}")
+    return raw
+
+
+def _blocks(raw: Path, samples: int, block_samples: int = 2**20) -> Iterator[NDArray[np.float32]]:
+    with raw.open("rb") as file:
+        for first in range(0, samples, block_samples):
+            yield np.fromfile(file, "<f4", min(block_samples, samples - first))

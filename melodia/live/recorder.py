@@ -1,0 +1,32 @@
+"""Recording a take, so that however it ends no more than the last second is lost."""
+
+from collections.abc import Callable
+
+from melodia.live.clock import Clock
+from melodia.live.signals import signals_as_exceptions, signals_ignored
+from melodia.live.streams import Input
+from melodia.live.take import Take
+
+SAVE_EVERY_S = 1.0
+
+
+def record(source: Input, take: Take, clock: Clock, should_go_on: Callable[[], bool]) -> None:
+    """Record until an exception, such as Ctrl-C's, or until `should_go_on`, asked at each save, says no."""
+    with signals_as_exceptions():
+        try:
+            while should_go_on():
+                _receive_until(clock.now_s() + SAVE_EVERY_S, source, take)
+                take.save(clock.now_s())
+        finally:
+            with signals_ignored():
+                try:
+                    _receive_until(clock.now_s(), source, take)
+                finally:
+                    take.close(clock.now_s())
+
+
+def _receive_until(deadline_s: float, source: Input, take: Take) -> None:
+    while received := source.receive(deadline_s):
+        take.add(*received)
+        if received[0] > deadline_s:  # an unbroken stream must not put off the save
+            return
