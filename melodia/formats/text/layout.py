@@ -23,10 +23,12 @@ from melodia.formats.text.settings import (
     signature_letters,
 )
 from melodia.formats.text.strokes import Stroke
-from melodia.formats.text.tokens import MistakeAt, Token, blaming
+from melodia.formats.text.tokens import MistakeAt, Token, blaming, quoted
 from melodia.formats.text.voice import Voice
 from melodia.formats.text.words import is_jump, signs_of
 from melodia.score import ChordSymbol, Part
+
+PIANO_KEYS = range(21, 109)
 
 
 def lay_out(items: Iterable[Token | Stroke]) -> Sheet:
@@ -47,12 +49,16 @@ class _Page:
         self.voices = {"rh": self.voice}
         self.title = ""
         self.waiting: list[Token] = []  # settings, which take effect at the next note
+        self.off_keyboard: Token | None = None
 
     def place(self, stroke: Stroke) -> None:
         for token in self.waiting:
             self._apply_setting(token)
         self.waiting.clear()
         self.voice.place(stroke)
+        for head in stroke.heads:
+            if head.pitch not in PIANO_KEYS:
+                self.off_keyboard = self.off_keyboard or stroke.token
 
     def read(self, token: Token) -> None:
         if token.kind == "bar":
@@ -92,8 +98,13 @@ class _Page:
                 self.waiting[0], "no note follows this setting: put it before the music it is for"
             )
         close_phrases(bars)
-        notices = (*self._uneven_hands(), *_unused_signature(bars))
-        return Sheet(bars, (Part("Piano"),), self.title, notices)
+        notices = [*self._uneven_hands(), *_unused_signature(bars)]
+        if token := self.off_keyboard:
+            notices.append(
+                f"{quoted(token.text)} at line {token.line}, column {token.column} is off the piano: "
+                "check its octave (c4 is middle C, and c/8 an eighth note)"
+            )
+        return Sheet(bars, (Part("Piano"),), self.title, tuple(notices))
 
     def _apply_setting(self, token: Token) -> None:
         name, value = name_and_value(token)

@@ -41,6 +41,8 @@ _ADVICE = {
     r"\[": "close the chord with ] before the bar line, and put its length after it, as in [c e g]/4",
     r'"': 'close the chord symbol with another ", as in "Am7"',
     rf"{PITCH}\d*\.|r\d|{PITCH}\d\d": "a length follows a slash, as in c4/8. or r/2",
+    r"\*": "* takes a count of up to seven digits, as in c*4",
+    r"[a-z]+\d?:": "a voice or a setting starts a line of its own",
     r"/": "a length touches its note, as in c4/8",
     r"_": "_ rests until the bar is full and takes no length; a plain rest is r/4",
 }
