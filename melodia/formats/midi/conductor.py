@@ -115,7 +115,11 @@ def read_signatures(long_messages: list[LongMessage], clock: Clock) -> Signature
 
 def carried_events(long_messages: list[LongMessage], clock: Clock) -> list[Event]:
     """The messages that are written back. Tempos are not, because the performance has its own."""
-    kept = [message for message in long_messages if message.kind != codes.TEMPO]
+    kept = [
+        message
+        for message in long_messages
+        if message.kind != codes.TEMPO and message.payload != codes.PERFORMED_BY_MELODIA
+    ]
     places = clock.to_quarters([message.tick for message in kept]).round(POSITION_DECIMALS).tolist()
     return [
         Event(

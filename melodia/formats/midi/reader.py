@@ -10,17 +10,19 @@ from melodia.formats.midi import codes
 from melodia.formats.midi.chunks import split_chunks
 from melodia.formats.midi.conductor import Clock, carried_events, read_clock, read_signatures, sound_messages
 from melodia.formats.midi.instruments import find_instruments, track_names
-from melodia.formats.midi.messages import Messages, decode_tracks
+from melodia.formats.midi.messages import Decoded, Messages, decode_tracks
+from melodia.formats.midi.pulse import refit_clock
 from melodia.formats.midi.recovery import recover_notation
 from melodia.formats.midi.source import MidiSource
 from melodia.formats.midi.strokes import pair_strokes
 from melodia.level import velocity_to_db
 from melodia.notes import POSITION_DECIMALS, Notes
 from melodia.performance import Performance, PlayedNotes, PlayedPedal
-from melodia.score import Event, Part, PedalMarks, Score
+from melodia.score import MAX_NOTES, Event, Part, PedalMarks, Score
 from melodia.table import Bools, Ints
 
 MAX_NOTICES = 12
+MAX_QUARTERS = 1_000_000
 
 
 def read_midi(path: Path) -> Score:
@@ -41,25 +43,52 @@ def read_take(path: Path) -> Performance:
     return Performance(score, score.tempo, played(score.notes), played(score.fixed_notes), pedal)
 
 
-def _read_literally(path: Path, *, is_take: bool) -> Score:
+def file_messages(path: Path) -> list[tuple[float, bytes]]:
+    """A file's channel and system-exclusive messages, untouched and in order, each with its time in seconds."""
+    decoded, clock = _decode(path, [])
+    events = _channel_events(decoded.messages, decoded.messages.kind > 0, clock)
+    exclusive = [
+        Event(float(clock.to_quarters(tick)), track, bytes([status]) + payload)
+        for tick, track, status, _, payload in decoded.long_messages
+        if status == codes.SYSEX and payload.endswith(bytes([codes.ESCAPE]))
+    ]
+    events = sorted(exclusive + events, key=lambda event: round(event.onset_quarters, POSITION_DECIMALS))
+    seconds = clock.tempo.to_seconds([event.onset_quarters for event in events]).tolist()
+    return [(time_s, event.data) for time_s, event in zip(seconds, events, strict=True)]
+
+
+def _decode(path: Path, notices: list[str]) -> tuple[Decoded, Clock]:
     data = read_bytes(path)
     try:
-        return _parse(data, is_take=is_take)
+        chunks = split_chunks(data, notices)
+        decoded = decode_tracks(chunks, notices)
+        decoded = decoded._replace(long_messages=sound_messages(decoded.long_messages, notices))
+        clock = read_clock(chunks.division, decoded.long_messages)
+        messages = decoded.messages
+        if np.count_nonzero((messages.kind == codes.NOTE_ON) & (messages.value > 0)) > MAX_NOTES:
+            raise MelodiaError(f"more notes than the limit of {MAX_NOTES:,}")
+        if clock.to_quarters(messages.tick.max(initial=0)) > MAX_QUARTERS:
+            raise MelodiaError(f"longer than the limit of {MAX_QUARTERS:,} quarter notes")
     except MelodiaError as error:
         raise MelodiaError(f"{path}: {error}") from error
+    return decoded, clock
 
 
-def _parse(data: bytes, *, is_take: bool) -> Score:
+def _read_literally(path: Path, *, is_take: bool) -> Score:
     notices: list[str] = []
-    chunks = split_chunks(data, notices)
-    decoded = decode_tracks(chunks, notices)
-    messages, long_messages = decoded.messages, sound_messages(decoded.long_messages, notices)
-    clock = read_clock(chunks.division, long_messages)
+    decoded, clock = _decode(path, notices)
+    messages, long_messages = decoded.messages, decoded.long_messages
     struck, end_tick = pair_strokes(decoded, notices)
+    is_steady = not any(m.tick for m in long_messages if m.kind in (codes.TEMPO, codes.TIME_SIGNATURE))
+    if is_steady and not is_take and (refitted := refit_clock(clock, messages.tick[struck])):
+        clock = refitted
+        notices.append(
+            f"the notes do not follow the file's tempo; counted {clock.tempo.tempo_at(0):.4g} quarters a minute"
+        )
     instruments = find_instruments(messages, struck, long_messages)
 
     onset = clock.to_quarters(messages.tick[struck])
-    end = clock.to_quarters(np.maximum(end_tick, messages.tick[struck] + 1))
+    end = clock.to_quarters(np.maximum(end_tick, messages.tick[struck] + 1)).clip(max=MAX_QUARTERS)
     notes = Notes.build(
         onset,
         np.maximum(end - onset, 10.0 ** (1 - POSITION_DECIMALS)),
@@ -74,6 +103,9 @@ def _parse(data: bytes, *, is_take: bool) -> Score:
     pedal_part = _pedal_parts(messages, is_sustain, instruments.parts, is_take=is_take)
     is_pedal = pedal_part >= 0
     is_carried = (messages.kind > codes.NOTE_ON) & ~(is_sustain if is_take else is_pedal)
+    if not is_take and (is_xp := _disklavier_xp(messages)).any():
+        is_carried &= ~is_xp
+        notices.append("left out the Disklavier's XP data, which only fits the notes as they were recorded")
     events = carried_events(long_messages, clock) + _channel_events(messages, is_carried, clock)
     ports = {message.track: message.payload[0] for message in long_messages if message.kind == codes.PORT}
     signatures = read_signatures(long_messages, clock)
@@ -90,10 +122,11 @@ def _parse(data: bytes, *, is_take: bool) -> Score:
         fixed_notes=notes.take(is_fixed),
         events=tuple(sorted(events, key=lambda event: event.onset_quarters)),
         title=track_names(long_messages).get(0, ""),
-        is_performance=is_take,
+        is_performance=is_take or any(m.payload == codes.PERFORMED_BY_MELODIA for m in long_messages),
         notices=_abridged(notices),
         source=MidiSource(
-            round(clock.ticks_per_quarter), tuple(ports.get(track, 0) for track in range(len(chunks.tracks)))
+            round(clock.ticks_per_quarter),
+            tuple(ports.get(track, 0) for track in range(len(decoded.track_end_ticks))),
         ),
     )
 
@@ -114,10 +147,19 @@ def _pedal_parts(messages: Messages, is_sustain: Bools, parts: tuple[Part, ...],
     return pedal_part
 
 
+def _disklavier_xp(messages: Messages) -> Bools:
+    """A Disklavier PRO's key positions and finer velocities, known by all three of their kinds being there."""
+    is_controller = messages.kind == codes.CONTROLLER
+    kinds = np.array(
+        [messages.kind == codes.KEY_PRESSURE, *(is_controller & (messages.number == n) for n in (16, 81))]
+    )
+    return np.asarray(kinds.any(axis=0) & kinds.any(axis=1).all())
+
+
 def _channel_events(messages: Messages, chosen: Bools, clock: Clock) -> list[Event]:
     tick, track, kind, channel, number, value = (column[chosen] for column in messages)
     data = np.column_stack([kind | channel, number, value]).astype(np.uint8).tobytes()
-    sizes = np.where((kind >= codes.PROGRAM) & (kind < 0xE0), 2, 3).tolist()
+    sizes = np.where((kind >= codes.PROGRAM) & (kind < codes.PITCH_BEND), 2, 3).tolist()
     places = clock.to_quarters(tick).round(POSITION_DECIMALS).tolist()
     pieces = [data[3 * row : 3 * row + size] for row, size in enumerate(sizes)]
     return list(map(Event, places, track.tolist(), pieces))

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from melodia.formats.midi import codes
 from melodia.formats.midi.layout import Layout
 from melodia.performance import Performance
+from melodia.runs import run_ends, run_starts
 from melodia.table import Bools, Floats, Ints
 from melodia.timemap import TimeMap
 
@@ -53,11 +54,11 @@ def schedule(performance: Performance, layout: Layout, clock: TimeMap, *, one_po
     on, off, outlet = ticks(notes.onset_s), ticks(notes.release_s), part_outlet[notes.part]
     written = np.r_[score.notes.sounding_onset_quarters, score.fixed_notes.sounding_onset_quarters]
     is_fixed = np.arange(len(notes)) >= len(performance.notes)
-    is_program = event_status & 0xF0 == codes.PROGRAM
+    is_switch = np.array([_is_switch(event.data) for event in events], bool)
     switches = (
-        np.r_[(track_outlet[event_track] + (event_status & 0x0F))[is_program], outlet[is_fixed]],
-        np.r_[event_place[is_program], written[is_fixed]],
-        np.r_[event_tick[is_program], on[is_fixed]],
+        np.r_[(track_outlet[event_track] + (event_status & 0x0F))[is_switch], outlet[is_fixed]],
+        np.r_[event_place[is_switch], written[is_fixed]],
+        np.r_[event_tick[is_switch], on[is_fixed]],
     )
     on = np.where(is_fixed, on, _between_switches(on, outlet, written, *switches))
     track, channel, pitch = (
@@ -111,10 +112,18 @@ def _schedule(tick: Ints, turn: ArrayLike, track: ArrayLike, size: Ints, data: b
     return Schedule(tick, turns, tracks, np.cumsum(size) - size, size, data)
 
 
+def _is_switch(message: bytes) -> bool:
+    """Whether it matters to a note on which side of this message it is struck."""
+    kind = message[0] & 0xF0
+    if kind == codes.CONTROLLER:
+        return message[1] in (codes.SOSTENUTO, codes.SOFT) or message[1] >= codes.ALL_SOUND_OFF
+    return kind in (codes.PROGRAM, codes.PITCH_BEND)
+
+
 def _between_switches(
     on: Ints, outlet: Ints, written: Floats, switch_outlet: Ints, switch_written: Floats, switch_tick: Ints
 ) -> Ints:
-    """Keep each stroke between the same program changes and keyswitches of its channel as in the score."""
+    """Keep each stroke between the same switches and keyswitches of its channel as in the score."""
     span = max(written.max(initial=0), switch_written.max(initial=0)) + 1
     stamps = switch_outlet * span + switch_written
     order = np.argsort(stamps, kind="stable")
@@ -127,9 +136,9 @@ def _between_switches(
 def _one_stroke_at_a_time(on: Ints, off: Ints, key: Ints, track: Ints) -> tuple[Ints, Ints]:
     """Give every note a tick or more, and end it before its key's next. Of a unison, the longest comes last."""
     order = np.lexsort((off, on, key))
-    is_first = np.diff(key[order], prepend=-1) != 0
+    is_first = run_starts(key[order])
     # Players merge tracks in any order, so a release in another track needs a tick of its own.
-    gap = (np.diff(track[order], prepend=0) != 0).astype(np.int64)
+    gap = run_starts(track[order]).astype(np.int64)
     start = _spaced(on[order], 1 + gap, is_first)
     end = np.maximum(off[order], start + 1)
     end[:-1] = np.where(is_first[1:], end[:-1], np.minimum(end[:-1], (start - gap)[1:]))
@@ -145,15 +154,15 @@ def _pedal_moves(
     order = np.lexsort((part, tick, part_outlet[part]))
     tick, part, value = tick[order], part[order], value[order].clip(0, 127)
     outlet = part_outlet[part]
-    is_new = (np.diff(outlet, prepend=-1) != 0) | (np.diff(tick, prepend=-1) != 0)
+    is_new = run_starts(outlet, tick)
     keep = part == part[is_new][np.cumsum(is_new) - 1]
     tick, part, value, outlet = tick[keep], part[keep], value[keep], outlet[keep]
 
-    left_down = np.flatnonzero((np.diff(outlet, append=-1) != 0) & (value >= codes.PEDAL_DOWN))
+    left_down = np.flatnonzero(run_ends(outlet) & (value >= codes.PEDAL_DOWN))
     tick = np.insert(tick, left_down + 1, np.maximum(tick[left_down], last_tick))
     part, value = np.insert(part, left_down + 1, part[left_down]), np.insert(value, left_down + 1, 0)
-    crosses = np.diff(value // codes.PEDAL_DOWN, prepend=0) != 0
-    return _spaced(tick, crosses.astype(np.int64), np.diff(part_outlet[part], prepend=-1) != 0), part, value
+    crosses = run_starts(value >= codes.PEDAL_DOWN)
+    return _spaced(tick, crosses.astype(np.int64), run_starts(part_outlet[part])), part, value
 
 
 def _spaced(tick: Ints, least_step: Ints, is_first: Bools) -> Ints:

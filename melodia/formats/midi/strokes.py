@@ -6,7 +6,8 @@ import numpy as np
 
 from melodia.formats.midi import codes
 from melodia.formats.midi.messages import Decoded, Messages
-from melodia.table import Bools, Ints
+from melodia.runs import run_starts
+from melodia.table import Bools, Floats, Ints
 
 
 class Strokes(NamedTuple):
@@ -22,7 +23,7 @@ def pair_strokes(decoded: Decoded, notices: list[str]) -> Strokes:
     rows = np.flatnonzero(messages.kind <= codes.NOTE_ON)
     key = ((messages.track * codes.CHANNELS + messages.channel) * codes.KEYS + messages.number)[rows]
     order = np.argsort(key, kind="stable")
-    rows, key = rows[order], np.cumsum(np.diff(key[order], prepend=-1) != 0) - 1
+    rows, key = rows[order], np.cumsum(run_starts(key[order])) - 1
     is_on = (messages.kind[rows] == codes.NOTE_ON) & (messages.value[rows] > 0)
     is_stray = _stray_offs(key, is_on)
     is_off = ~is_on & ~is_stray
@@ -74,7 +75,7 @@ def _first_release(decoded: Decoded, struck: Ints, releases: Ints, strays: Ints,
     return np.where(np.isinf(end), decoded.track_end_ticks[messages.track[struck]], end).astype(np.int64)
 
 
-def _next(messages: Messages, group: Ints, rows: Ints, among: Ints, after_ticks: int = 0) -> np.ndarray:
+def _next(messages: Messages, group: Ints, rows: Ints, among: Ints, after_ticks: int = 0) -> Floats:
     """For each of `rows`, the first later tick `among` other rows of its group; infinity if there is none."""
     span = int(messages.tick.max()) + 2
     stamps = np.r_[np.sort(group[among] * span + messages.tick[among]), np.iinfo(np.int64).max]

@@ -1,4 +1,4 @@
-"""Recovering the notation behind the notes of a MIDI file. How they sound is never changed."""
+"""Recovering the notation behind the notes of a MIDI file. Every stroke keeps its time and length."""
 
 from dataclasses import replace
 
@@ -6,6 +6,8 @@ from melodia.formats.midi.recovery.draft import Draft
 from melodia.formats.midi.recovery.figures import find_graces, find_rolls, find_trills
 from melodia.formats.midi.recovery.played import gather_chords, is_played
 from melodia.formats.midi.recovery.values import restore_values
+from melodia.formats.midi.recovery.unisons import merge_unisons
+from melodia.formats.midi.source import MidiSource
 from melodia.score import Score
 
 PLAYED_NOTICE = "this is already a performance (its notes are off the grid); expression is added to its own"
@@ -15,7 +17,12 @@ def recover_notation(score: Score) -> Score:
     """The score with written onsets, values and marks in place of literal ones."""
     if not len(score.notes):
         return score
-    draft = Draft(score)
+    assert isinstance(score.source, MidiSource)
+    strokes = merge_unisons(score, score.source.track_ports)
+    if merged := len(score.notes) - len(strokes):
+        notice = f"{merged} of the notes double another on the same piano key; each such key is struck once"
+        score = replace(score, notes=strokes, notices=(*score.notices, notice))
+    draft = Draft(score, score.source.ticks_per_quarter)
     if is_played(draft):
         gather_chords(draft)
         score = replace(score, is_performance=True)

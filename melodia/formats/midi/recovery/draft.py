@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from melodia.formats.midi.source import MidiSource
 from melodia.notes import Mark, Notes
-from melodia.runs import distinct, run_starts
+from melodia.runs import distinct
 from melodia.score import Score
 from melodia.table import Bools, Floats, Ints
 
@@ -16,9 +15,8 @@ _DENOMINATORS = GRID // np.gcd(np.arange(GRID), GRID)
 class Draft:
     """Columns that start as the notes sound and are edited in place. Rows stay in order of sounding onset."""
 
-    def __init__(self, score: Score) -> None:
-        assert isinstance(score.source, MidiSource)
-        tick = 1 / max(score.source.ticks_per_quarter, 96)
+    def __init__(self, score: Score, ticks_per_quarter: int) -> None:
+        tick = 1 / max(ticks_per_quarter, 96)
         self.score, self.sounding = score, score.notes
         self.onset = score.notes.onset_quarters.copy()
         self.end = score.notes.end_quarters.copy()
@@ -26,10 +24,9 @@ class Draft:
         self.part, self.pitch = score.notes.part, score.notes.pitch
         self.quarter_s = 60 / score.tempo.tempo_at(self.onset)
         # Exporters round a place by up to a tick, and then cut a note's end by another.
-        self.rounding = max(0.6 * tick, 1.2 / 480)
-        self.slack = max(1.2 * tick, 2.4 / 480)
-        self.cut = max(1.2 * tick, 1.6 / 480)
-        self.twin = np.arange(len(self.onset))  # the row whose notation each row shares
+        self.rounding = max(0.6 * tick, 1.2 / 480)  # how far an onset may lie from its place
+        self.cut = max(1.2 * tick, 1.6 / 480)  # how far an end may
+        self.slack = max(1.2 * tick, 2.4 / 480)  # how far apart two things at one place may
         self._origins = np.array([0.0, *(metre.onset_quarters for metre in score.metres)])
         self._span = float(self.end.max()) + 16
         # Notation programs shorten every note; a piano roll's notes end on the grid.
@@ -37,8 +34,8 @@ class Draft:
 
     @property
     def is_main(self) -> Bools:
-        """The rows that carry the rhythm, and only one of each unison."""
-        return (self.marks & int(Mark.GRACE | Mark.ORNAMENT) == 0) & (self.twin == np.arange(len(self.twin)))
+        """The rows that carry the rhythm."""
+        return np.asarray(self.marks & int(Mark.GRACE | Mark.ORNAMENT) == 0)
 
     def nearest(self, places: Floats, divisions: int | Floats = GRID) -> Floats:
         """The nearest places on a grid, which starts anew at each time signature."""
@@ -62,18 +59,12 @@ class Draft:
         return np.where(group[found] == wanted_group, found, -1)
 
     def align_onsets(self) -> None:
-        """Undo the rounding to ticks, and find the notes that two voices share."""
+        """Undo the rounding to ticks."""
         onset = np.where(self.division(self.onset) <= 24, self.nearest(self.onset), self.onset)
         starts = np.diff(onset, prepend=-1) > self.slack
         leader = onset[starts][np.cumsum(starts) - 1]
         self.onset = np.where(onset - leader <= 2 * self.slack, leader, onset)
         self.end = np.maximum(self.end, self.onset + self.rounding)
-        order = np.lexsort((-self.end, self.pitch, self.onset))
-        starts = run_starts(self.onset[order], self.pitch[order])
-        longest = order[starts][np.cumsum(starts) - 1]
-        # A unison between the hands stays two notes, unless the export left only a stub of one.
-        is_twin = (self.part[order] == self.part[longest]) | ((self.end - self.onset)[order] <= self.slack)
-        self.twin[order[is_twin]] = longest[is_twin]
 
     def attach(self, rows: Ints, onset: Floats | float, mark: Mark) -> None:
         """Make rows the grace or ornament notes of whatever is written at `onset`."""
@@ -87,15 +78,15 @@ class Draft:
         places = distinct(self.onset[is_main])
         nearest = places[np.searchsorted((places[:-1] + places[1:]) / 2, self.onset)]
         return Notes.build(
-            nearest[self.twin],
-            (self.end - self.onset)[self.twin],
+            nearest,
+            self.end - self.onset,
             self.pitch,
             sounding_onset_quarters=sounding.sounding_onset_quarters,
             sounding_end_quarters=sounding.sounding_end_quarters,
             level_db=sounding.level_db,
             part=self.part,
             staff=sounding.staff,
-            marks=self.marks[self.twin],
+            marks=self.marks,
             source_index=sounding.source_index,
         )
 

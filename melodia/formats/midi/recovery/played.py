@@ -3,7 +3,7 @@
 import numpy as np
 
 from melodia.formats.midi.recovery.draft import Draft
-from melodia.runs import distinct, group_mean, run_starts
+from melodia.runs import distinct, group_mean, run_ends, run_starts
 from melodia.table import Floats, Ints
 
 CHORD_SPREAD_S = 0.045  # pianists' chords spread over about 30 ms, and their fastest runs take 50 ms a note
@@ -30,7 +30,7 @@ def gather_chords(draft: Draft) -> None:
     places = group_mean(chord, draft.onset, int(chord[-1]) + 1)
     if divisions := _click_divisions(places):
         snapped = draft.nearest(places, divisions)
-        is_alone = run_starts(snapped) & np.roll(run_starts(snapped), -1)
+        is_alone = run_starts(snapped) & run_ends(snapped)
         places = np.where(is_alone, snapped, places)
     draft.onset = places[chord]
 
