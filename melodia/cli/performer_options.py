@@ -1,7 +1,7 @@
 """The options that choose and steer the performer, declared once for every command that plays."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Annotated, Any
 
@@ -38,21 +38,23 @@ _OPTIONS = [
 ]
 
 
-def takes_interpretation(command: Callable[..., None]) -> Callable[..., None]:
-    """Replace a command's `interpretation` parameter by the performer options.
+def takes_interpretation(command: Callable[..., None], without: Sequence[str] = ()) -> Callable[..., None]:
+    """Replace a command's `interpretation` parameter by the performer options, less its own and `without`.
 
     Annotate that parameter as `Any` or with a string: the type needs numpy, which `--help` must not import.
     """
     own = [each for each in inspect.signature(command).parameters.values() if each.name != "interpretation"]
+    left_out = {*without, *(each.name for each in own)}
+    shared = [option for option in _OPTIONS if option.name not in left_out]
 
     @wraps(command)
     def with_options(**arguments: Any) -> None:
         from melodia.options import interpret
 
-        options = {option.name: arguments.pop(option.name) for option in _OPTIONS}
+        options = {option.name: arguments.pop(option.name) for option in shared}
         command(interpretation=interpret(**options), **arguments)
 
-    parameters = [*own, *_OPTIONS]
+    parameters = [*own, *shared]
     vars(with_options)["__signature__"] = inspect.Signature(parameters)
     with_options.__annotations__ = {each.name: each.annotation for each in parameters}
     return with_options
