@@ -31,12 +31,14 @@ def with_levels(notes: Notes, directions: Sequence[Direction], parts: Sequence[P
         if direction.sign in _ORDER or direction.sign in (Sign.SFORZANDO, Sign.STRIKE):
             by_part[direction.part].append(direction)
     for_all = by_part.pop(EVERY_PART, [])
-    of_pianos = [direction for part, own in by_part.items() if parts[part].is_piano for direction in own]
+    marked = [part for part, own in by_part.items() if any(d.sign is Sign.DYNAMIC for d in own)]
+    of_piano = next((by_part[part] for part in marked if parts[part].is_piano), [])
     level, marks = np.zeros(len(notes)), notes.marks.copy()
     for part, staff in set(zip(notes.part.tolist(), notes.staff.tolist(), strict=True)):
         rows = np.flatnonzero((notes.part == part) & (notes.staff == staff))
         onset = notes.onset_quarters[rows]
-        own = _for_staff([*for_all, *by_part.get(part, of_pianos if parts[part].is_piano else [])], staff)
+        borrowed = of_piano if parts[part].is_piano and part not in marked else []
+        own = _for_staff([*for_all, *borrowed, *by_part[part]], staff)
         level[rows] = np.interp(onset + SAME_PLACE_QUARTERS / 2, *_curve(own)).round(2)
         for direction in own:
             if direction.sign in (Sign.SFORZANDO, Sign.STRIKE):
@@ -67,7 +69,7 @@ def _curve(directions: list[Direction]) -> tuple[Floats, Floats]:
     places, levels, marked = [0.0], [0.0], 0.0
     for index, direction in enumerate(signs):
         place, level = max(direction.offset_quarters, places[-1]), levels[-1]
-        if direction.sign in _GRADUAL:
+        if direction.sign in _GRADUAL and place == direction.offset_quarters:  # not a twin on another staff
             way = _GRADUAL[direction.sign]
             end, goal = _reach(direction, signs[index + 1 : index + 9])
             if goal is None or (goal - level) * way <= 0:
@@ -78,7 +80,7 @@ def _curve(directions: list[Direction]) -> tuple[Floats, Floats]:
             if end > place:
                 places += [place, end]
                 levels += [level, goal]
-        elif direction.sign is not Sign.HAIRPIN_END:
+        elif direction.sign in (Sign.DYNAMIC, Sign.RETURN):
             is_return = direction.sign is Sign.RETURN
             marked = levels[bisect_right(places, direction.value) - 1] if is_return else direction.value
             places += [place, place]
@@ -89,8 +91,10 @@ def _curve(directions: list[Direction]) -> tuple[Floats, Floats]:
 def _reach(start: Direction, following: list[Direction]) -> tuple[float, float | None]:
     """Where a gradual change ends, and the level written there, if any."""
     place = start.offset_quarters
-    if not following or following[0].offset_quarters - place > LONGEST_WORD_QUARTERS * (
-        4 if following[0].sign is Sign.HAIRPIN_END else 1
+    following = [d for d in following if d.offset_quarters > place]
+    if not following or (
+        following[0].sign is not Sign.HAIRPIN_END
+        and following[0].offset_quarters - place > LONGEST_WORD_QUARTERS
     ):
         return place + OPEN_WORD_QUARTERS, None
     end = following[0].offset_quarters

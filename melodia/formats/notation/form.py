@@ -1,5 +1,6 @@
 """The order in which bars are played: repeats, voltas, da capo and dal segno."""
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
@@ -42,50 +43,52 @@ def playing_order(bars: Sequence[Bar]) -> list[int]:
 def _walk(bars: Sequence[Bar]) -> Iterator[tuple[int, bool]]:
     """Each bar that is reached, and whether it is played or starts a bracket that is skipped."""
     voltas, after_voltas = _voltas(bars)
+    codas, ways_to_coda = _codas(bars)
     index, start, turn, segno = 0, 0, 1, 0
-    volta = None
-    jumped_from = -1  # the da capo or dal segno being played
+    volta = None  # the bracket being played
+    jump = None  # the bar of the da capo or dal segno being played
     jumps_taken = set()
     while index < len(bars):
         bar = bars[index]
-        if index != start and (bar.starts_repeat or index in after_voltas) and index not in voltas:
-            start, turn = index, 1
+        if volta and index >= volta.stop:
+            volta = None
         if index in voltas:
             volta = voltas[index]
-            if (volta.last_turn if jumped_from >= 0 else turn) not in volta.turns and not (
-                jumped_from >= 0 and _is_only_way_out(bars, index, volta)
-            ):
+            last = bars[volta.stop - 1]
+            if jump is not None and not last.repeats_after_jump:
+                turn = volta.turns[0] if last.fine else volta.last_turn
+            if turn not in volta.turns:
                 yield index, False
-                index, volta = volta.stop, None
+                index = volta.stop
+                jump = None if jump is not None and jump < index else jump
                 continue
+        elif index != start and (bar.starts_repeat or index in after_voltas):
+            start, turn = index, 1
         yield index, True
-        segno = index if bar.segno and jumped_from < 0 and not bar.dal_segno else segno
+        segno = index if bar.segno and jump is None and not bar.dal_segno else segno
         times = max(volta.last_turn, bar.repeat_times) if volta else bar.repeat_times
-        if jumped_from < 0 and bar.repeat_times and turn < times:
+        if bar.repeat_times and turn < times and (jump is None or bar.repeats_after_jump):
             index, turn, volta = start, turn + 1, None
-        elif jumped_from >= 0 and (bar.fine or bar.to_coda or index >= jumped_from):
+        elif jump is not None and (bar.fine or index in ways_to_coda or index >= jump):
             # What follows the jump's own bar is a coda or the next movement.
-            later = range(jumped_from + 1, len(bars)) if bar.to_coda else ()
-            index = start = next((i for i in later if bars[i].coda), max(index, jumped_from) + 1)
-            turn, volta, jumped_from = 1, None, -1
-        elif (bar.da_capo or bar.dal_segno) and jumped_from < 0 and index not in jumps_taken:
+            later = codas[bisect_right(codas, jump) :][:1] if index in ways_to_coda else []
+            index = start = later[0] if later else max(index, jump) + 1
+            turn, volta, jump = 1, None, None
+        elif (bar.da_capo or bar.dal_segno) and jump is None and index not in jumps_taken:
             jumps_taken.add(index)
-            jumped_from, volta = index, None
-            index = segno if bar.dal_segno else 0
+            turn, volta, jump = 1, None, index
+            index = start = segno if bar.dal_segno else 0
         else:
             index += 1
             if bar.repeat_times and not volta:
                 start, turn = index, 1
-            if volta and index >= volta.stop:
-                volta = None
-        if jumped_from >= 0 and index in voltas and index <= jumped_from < voltas[index].stop:
-            index = start = voltas[index].stop  # the jump stood in a first ending
-            turn, jumped_from = voltas[index].last_turn if index in voltas else 1, -1
 
 
-def _is_only_way_out(bars: Sequence[Bar], first: int, volta: _Volta) -> bool:
-    """Whether a Fine stands in this bracket, so that it is the one to take after a jump."""
-    return bars[volta.stop - 1].fine or bars[first].fine
+def _codas(bars: Sequence[Bar]) -> tuple[list[int], set[int]]:
+    """The bars that start a coda, and those that lead to one. Of two bare coda signs, the first leads."""
+    codas = [index for index, bar in enumerate(bars) if bar.coda]
+    ways = {index for index, bar in enumerate(bars) if bar.to_coda}
+    return (codas, ways) if ways or len(codas) != 2 else (codas[1:], set(codas[:1]))
 
 
 def _voltas(bars: Sequence[Bar]) -> tuple[dict[int, _Volta], set[int]]:

@@ -2,6 +2,7 @@
 
 import re
 
+from melodia.formats.notation.written import plain_line
 from melodia.score import Part
 
 _PIANO_PROGRAMS = range(6)
@@ -43,7 +44,7 @@ _PROGRAMS = {
 
 def part_named(name: str, program: int = 0, description: str = "") -> Part:
     """A part with its program. Program 0 is what files say by default, so then the name decides."""
-    name = "".join(filter(str.isprintable, " ".join(name.split())))
+    name = plain_line(name)
     for text in (description, name):
         matches = (known for pattern, known in _PROGRAMS.items() if re.search(pattern, text[:200].lower()))
         if not program and (found := next(matches, None)) is not None:

@@ -9,7 +9,7 @@ import numpy as np
 from melodia.errors import MelodiaError
 from melodia.formats.notation.strokes import Stroke
 from melodia.formats.notation.tempo import lengthened
-from melodia.formats.notation.written import LETTER_SEMITONES, Bar, Figure, Note, Ornament
+from melodia.formats.notation.written import TREMOLOS, Bar, Figure, Note, Ornament, alter_in_key, pitch_of
 from melodia.level import ACCENT_DB
 from melodia.notes import Mark, Notes
 from melodia.score import MAX_NOTES
@@ -23,6 +23,7 @@ SHORTEST_ORNAMENT_NOTE_S = 0.04
 REPEATED_KEY_S = 0.1
 ROLL_STEP_S = 0.04
 LONG_NOTE_S = 0.7  # a turn on a longer note comes at its end
+MOST_NOTES_SEARCHED = 1000  # of a bar, for an earlier accidental
 
 # Steps from the written note: 1 is its upper neighbour.
 _SHAPES = {
@@ -32,7 +33,6 @@ _SHAPES = {
     Figure.INVERTED_TURN: (-1, 0, 1, 0),
 }
 _DELAYED = {Figure.DELAYED_TURN: Figure.TURN, Figure.DELAYED_INVERTED_TURN: Figure.INVERTED_TURN}
-_ORDER_OF_SHARPS = (3, 0, 4, 1, 5, 2, 6)
 
 _Played = list[tuple[int, float, float]]  # pitch, onset and end in seconds
 
@@ -52,23 +52,25 @@ def play_out(
     marks = notes.marks.copy()
     added: list[tuple[int, int, float, float]] = []
     for row, stroke in enumerate(strokes):
-        if not stroke.ornament or stroke.end == stroke.onset:
+        if not (stroke.ornament or stroke.spelled_out) or stroke.end == stroke.onset:
             continue
         start = max(float(tempo.to_seconds(stroke.figure_from)), onset_s[row])
         closing = runs.get((stroke.note.part, stroke.note.voice, stroke.end), [])
         stop = max(min([end_s[row], *onset_s[closing]]), (start + end_s[row]) / 2)
         if (stop - start) / ORNAMENT_NOTE_S + len(added) > MAX_NOTES:
             raise MelodiaError(f"with its ornaments, more notes than the limit of {MAX_NOTES:,}")
-        if stroke.ornament.figure in (Figure.TREMOLO, Figure.TREMOLO_FIRST, Figure.TREMOLO_SECOND):
+        if stroke.spelled_out or not stroke.ornament:
+            played = _as_spelled(stroke, tempo)
+        elif stroke.ornament.figure in TREMOLOS:
             played = _tremolo(stroke, stroke.ornament, tempo)
         else:
             pitches = _neighbours(stroke.note, stroke.ornament, bars[stroke.bar], sharps[row])
             played = _figure(
                 stroke.ornament.figure, pitches, start, stop, is_held=stroke.figure_from > stroke.onset
             )
-        if len(played) < 2:
+        if len(played) < 2 or all(pitch != stroke.note.pitch for pitch, _, _ in played):
             continue
-        own = min((p for p in played if p[0] == stroke.note.pitch), key=lambda p: abs(p[1] - start))
+        own = min((p for p in played if p[0] == stroke.note.pitch), key=lambda p: abs(p[1] - onset_s[row]))
         if stroke.figure_from == stroke.onset and not stroke.grace_rank:
             onset_s[row] = own[1]
         end_s[row] = own[2]
@@ -171,10 +173,10 @@ def _neighbours(note: Note, ornament: Ornament, bar: Bar, sharps: int) -> dict[i
     pitches = {0: note.pitch}
     for way, written in ((1, ornament.above_semitones), (-1, ornament.below_semitones)):
         letter = (note.letter + way) % 7
-        in_key = LETTER_SEMITONES[letter] + (sharps - _ORDER_OF_SHARPS.index(letter) + 6) // 7
+        in_key = pitch_of(letter, 0, alter_in_key(letter, sharps))
         earlier = [
             (other.offset_quarters, other.pitch)
-            for other in bar.notes[:2000]
+            for other in bar.notes[:MOST_NOTES_SEARCHED]
             if other.letter == letter
             and (other.part, other.staff) == (note.part, note.staff)
             and other.offset_quarters <= note.offset_quarters
@@ -202,6 +204,15 @@ def _figure(
     if step_s < SHORTEST_ORNAMENT_NOTE_S / 2:
         return []
     return [(pitches[step], a, b) for step, a, b in zip(shape, onsets, [*onsets[1:], stop_s], strict=True)]
+
+
+def _as_spelled(stroke: Stroke, tempo: TimeMap) -> _Played:
+    """The hidden notes, after the note itself if they start later."""
+    spans = [(hidden.note.pitch, hidden.onset, hidden.end) for hidden in stroke.spelled_out]
+    if spans[0][1] > stroke.onset:
+        spans.insert(0, (stroke.note.pitch, stroke.onset, spans[0][1]))
+    seconds = tempo.to_seconds([span[1:] for span in spans]).tolist()
+    return [(span[0], onset, end) for span, (onset, end) in zip(spans, seconds, strict=True)]
 
 
 def _tremolo(stroke: Stroke, ornament: Ornament, tempo: TimeMap) -> _Played:

@@ -1,13 +1,15 @@
 """Unfolds a Sheet and works out what its signs mean, giving a Score."""
 
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from math import ceil
 
 import numpy as np
 
 from melodia.errors import MelodiaError
+from melodia.formats.midi.codes import meta
 from melodia.formats.notation.dynamics import with_levels
 from melodia.formats.notation.form import playing_order
 from melodia.formats.notation.ornaments import play_out
@@ -18,11 +20,16 @@ from melodia.notes import POSITION_DECIMALS, Notes
 from melodia.score import Event, Key, Metre, Part, PedalMarks, Phrase, Score
 
 MAX_QUARTERS = 2_000_000
+MAX_PARTS = 256
+LONGEST_OPEN_PEDAL_QUARTERS = 16.0  # a "Ped." that nothing ends sooner lasts for its bar
+_LYRIC = 0x05
 _Played = list[tuple[int, Bar, float]]  # each bar as played: its index, itself and where it starts
 
 
 def realise(sheet: Sheet) -> Score:
     """The Score of a written piece. Errors do not name the file, which the caller knows."""
+    if len(sheet.parts) > MAX_PARTS:
+        raise MelodiaError(f"more parts than the limit of {MAX_PARTS}")
     order = playing_order(sheet.bars)
     edges = list(accumulate((sheet.bars[index].length_quarters for index in order), initial=0.0))
     if not edges[-1] <= MAX_QUARTERS:
@@ -32,15 +39,15 @@ def realise(sheet: Sheet) -> Score:
     keys, directions = _keys(sheet.bars, played), _directions(played)
 
     strokes = strokes_of(sheet.bars, order, edges)
-    notes = _table(strokes)
+    notes, drums = _table(strokes), np.array([stroke.note.is_drum for stroke in strokes], bool)
     strokes = [strokes[row] for row in notes.source_index.tolist()]
     notes = with_levels(notes, directions, sheet.parts)
     key_places = [key.onset_quarters for key in keys]
     signature_sharps = [0, *(key.sharps for key in keys)]
     sharps = [signature_sharps[bisect_right(key_places, stroke.onset)] for stroke in strokes]
-    drums = notes.source_index[[stroke.note.is_drum for stroke in strokes]] if strokes else ()
+
     notes, tempo = play_out(notes, strokes, written_tempo(directions, notes, signatures), sheet.bars, sharps)
-    is_drum = np.isin(notes.source_index, drums)
+    is_drum = drums[notes.source_index]
     return Score(
         notes.take(~is_drum),
         sheet.parts,
@@ -54,7 +61,7 @@ def realise(sheet: Sheet) -> Score:
             for chord in sorted(set(bar.chords))
         ),
         phrases=_phrases(directions),
-        pedal=_pedal(directions, sheet.parts, edges[-1]),
+        pedal=_pedal(directions, sheet.parts, edges),
         fixed_notes=notes.take(is_drum),
         events=_lyrics(played, sheet.parts),
         title=sheet.title,
@@ -106,14 +113,8 @@ def _metres(bars: Sequence[Bar], played: _Played) -> tuple[list[Metre], tuple[Me
         metre = Metre(_place(start), *(in_force[index] or (4, 4)))
         if not signatures or signatures[-1][1:] != metre[1:]:
             signatures.append(metre)
-        if (
-            len(spans) > 1
-            and spans[-1][1] + length < spans[-1][0].bar_quarters + SAME_PLACE_QUARTERS
-            and (
-                abs(spans[-1][1] + length - spans[-1][0].bar_quarters) < SAME_PLACE_QUARTERS
-                and spans[-1][0][1:] == metre[1:]
-            )
-        ):
+        follows_same = len(spans) > 1 and spans[-1][0][1:] == metre[1:]
+        if follows_same and abs(spans[-1][1] + length - metre.bar_quarters) < SAME_PLACE_QUARTERS:
             spans[-1] = spans[-1][0], spans[-1][1] + length  # one bar, split by a repeat sign
         else:
             spans.append((metre, length))
@@ -167,24 +168,21 @@ def _phrases(directions: Sequence[Direction]) -> tuple[Phrase, ...]:
     return tuple(sorted(phrases))
 
 
-def _pedal(directions: Sequence[Direction], parts: Sequence[Part], end: float) -> PedalMarks:
-    """Lifts and presses in turn, ending lifted."""
-    signs = {
-        (d[0], d.sign is Sign.PEDAL_DOWN, d.part)
-        for d in directions
-        if d.sign in (Sign.PEDAL_DOWN, Sign.PEDAL_UP)
-    }
+def _pedal(directions: Sequence[Direction], parts: Sequence[Part], edges: Sequence[float]) -> PedalMarks:
+    """Lifts and presses in turn, ending lifted. `edges` are the bar lines."""
     pianos = [index for index, part in enumerate(parts) if part.is_piano]
-    moves, down = [], set()
-    for place, is_press, written_part in sorted(signs):
-        for part in pianos if written_part == EVERY_PART else [written_part]:
-            if part in down:
-                down.remove(part)
-                moves.append((place, part, 0))
-            if is_press and place < end:
-                down.add(part)
-                moves.append((place, part, 127))
-    moves += [(end, part, 0) for part in sorted(down)]
+    by_part = defaultdict(set)
+    for place, sign, _, written_part, _ in directions:
+        if sign in (Sign.PEDAL_DOWN, Sign.PEDAL_UP):
+            for part in pianos if written_part == EVERY_PART else [written_part]:
+                by_part[part].add((place, sign is Sign.PEDAL_DOWN))
+    moves = []
+    for part, signs in by_part.items():
+        for (place, is_press), (lift, is_unreleased) in pairwise([*sorted(signs), (edges[-1], True)]):
+            if is_press and place < min(lift, edges[-1]):
+                if is_unreleased and lift - place > LONGEST_OPEN_PEDAL_QUARTERS:
+                    lift = edges[bisect_right(edges, place + SAME_PLACE_QUARTERS)]
+                moves += [(place, part, 127), (lift, part, 0)]
     return PedalMarks.build(*zip(*moves, strict=True))
 
 
@@ -197,7 +195,6 @@ def _lyrics(played: _Played, parts: Sequence[Part]) -> tuple[Event, ...]:
         verses = sorted({lyric.verse for lyric in bar.lyrics})
         for lyric in sorted(bar.lyrics):
             if lyric.verse == verses[(visits[index] - 1) % len(verses)]:
-                text = lyric.text[:31].encode()  # at most 127 bytes, so that its length is one byte
-                data = bytes([0xFF, 0x05, len(text)]) + text
+                data = meta(_LYRIC, lyric.text.encode())
                 events.append(Event(_place(start + lyric.offset_quarters), parts[lyric.part].track, data))
     return tuple(events)

@@ -45,7 +45,7 @@ _TEMPO_CHANGES = {
         Sign.GRADUAL_TEMPO,
         0.75,
     ),
-    r"accel\w*|string|stringendo|affrett\w*|animando|incalzando|drangend|beschleunig\w*|pressez|serrez"
+    r"accel\w*|^string$|stringendo|affrett\w*|animando|incalzando|drangend|beschleunig\w*|pressez|serrez"
     r"|animez|en animant|speed up": (Sign.GRADUAL_TEMPO, 1.2),
 }
 _LEVEL_CHANGES = {
@@ -53,7 +53,48 @@ _LEVEL_CHANGES = {
     r"dim|dimin\w*|decr|decres\w*|calando|smorz\w*|morendo|perdendo\w*|abnehmend|leiser|softer": Sign.DIMINUENDO,
 }
 _SEGNO_SIGNS, _CODA_SIGNS = set("\U0001d10b\ue047"), set("\U0001d10c\ue048")  # Unicode and SMuFL
-_SPELLED_DYNAMICS = {"pianissimo": "pp", "piano": "p", "sotto voce": "p", "forte": "f", "fortissimo": "ff"}
+_SMUFL_DYNAMICS = dict(
+    enumerate(
+        [
+            "p",
+            "m",
+            "f",
+            "r",
+            "s",
+            "z",
+            "n",
+            "pppppp",
+            "ppppp",
+            "pppp",
+            "ppp",
+            "pp",
+            "mp",
+            "mf",
+            "pf",
+            "ff",
+            "fff",
+        ],
+        0xE520,
+    )
+)
+# Unicode, SMuFL, and the letters that the text fonts of Finale and Sibelius show as notes.
+_NOTE_SIGNS = {
+    "h\U0001d15e\U0001d157\ueca3\ue1d3": 2.0,
+    "q♩\U0001d15f\U0001d158\ueca5\ue1d5": 1.0,
+    "e♪\U0001d160\ueca7\ue1d7": 0.5,
+}
+_METRONOME = re.compile(
+    rf"(?<![A-Za-z])(?P<unit>[{''.join(_NOTE_SIGNS)}])\s*(?P<dot>[.\uecb7\ue1e7])?\s*=\s*(?:ca?\.?\s*)?(?P<count>[0-9]{{2,3}})"
+)
+_SPELLED_DYNAMICS = {
+    "mezzo piano": "mp",
+    "mezzo forte": "mf",
+    "pianissimo": "pp",
+    "piano": "p",
+    "sotto voce": "p",
+    "forte": "f",
+    "fortissimo": "ff",
+}
 _DYNAMIC = re.compile(
     r"(?P<accent>sf+z?|f+z|rfz?|rinf|sforzato|sforzando)?(?P<first>f+(?=m?p))?(?P<level>m[pf]|p+|f+)?"
 )
@@ -64,7 +105,7 @@ def directions_in(
 ) -> list[Direction]:
     """What a text such as "fp", "Allegro molto" or "dim. e rit." asks for; nothing if it is not understood."""
     words = _plain(text)
-    signs = [*_dynamics(words), *_tempo(words)]
+    signs = [*_dynamics(text), *_tempo(words), *_metronome(text)]
     signs += [(sign, 0.0) for pattern, sign in _LEVEL_CHANGES.items() if _find(pattern, words)]
     return [Direction(offset_quarters, sign, value, part, staff) for sign, value in signs]
 
@@ -90,7 +131,11 @@ def _plain(text: str) -> str:
     """Lower-case words without accents or punctuation."""
     if len(text) > MAX_WORDS_LENGTH:
         return ""
-    letters = unicodedata.normalize("NFKD", text.casefold()).encode("ascii", "ignore").decode()
+    letters = (
+        unicodedata.normalize("NFKD", text.translate(_SMUFL_DYNAMICS).casefold())
+        .encode("ascii", "ignore")
+        .decode()
+    )
     return " ".join(re.findall(r"[a-z0-9]+", letters))
 
 
@@ -98,8 +143,10 @@ def _find(pattern: str, words: str) -> re.Match[str] | None:
     return re.search(rf"\b(?:{pattern})\b", words)
 
 
-def _dynamics(words: str) -> list[tuple[Sign, float]]:
-    if _find("piu|meno|al", words):
+def _dynamics(text: str) -> list[tuple[Sign, float]]:
+    # Capitals are names, as in "F. Chopin" and "Piano", unless they stand alone for a mark.
+    words = _plain(text if len(text.split()) == 1 and text.isupper() else re.sub(r"\b[A-Z]\w*", "", text))
+    if _find("piu|meno|al", _plain(text)):
         return []  # "più f" and "dim. al pp" name no level for this place
     bare = re.sub(r"\b(?:sempre|subito|sub)\b", "", words).strip()
     signs = []
@@ -112,6 +159,15 @@ def _dynamics(words: str) -> list[tuple[Sign, float]]:
             if match["level"]:
                 signs.append((Sign.DYNAMIC, DYNAMICS_DB[match["level"][:3]]))
     return signs
+
+
+def _metronome(text: str) -> list[tuple[Sign, float]]:
+    """A metronome mark typed as text, such as "♩. = c. 60"."""
+    match = _METRONOME.search(text[:MAX_WORDS_LENGTH].replace("\U0001d165", ""))
+    if not match or not int(match["count"]):
+        return []
+    unit = next(quarters for signs, quarters in _NOTE_SIGNS.items() if match["unit"] in signs)
+    return [(Sign.TEMPO, unit * (1.5 if match["dot"] else 1) * int(match["count"]))]
 
 
 def _tempo(words: str) -> list[tuple[Sign, float]]:
@@ -132,3 +188,9 @@ def _tempo(words: str) -> list[tuple[Sign, float]]:
     elif is_strong:
         strength = 1.3
     return [(Sign.TEMPO_WORD, 96 * (min(found)[2] / 96) ** strength)]  # qualifiers move it about moderato
+
+
+def turns_in(label: str) -> tuple[int, ...]:
+    """The numbers in a volta's label: "1, 2", "1. 2." or "1.-3."."""
+    spans = re.findall(r"(\d{1,2})(?:\.?\s*[-–]\s*(\d{1,2}))?", label[:100])
+    return tuple(sorted({turn for a, b in spans for turn in range(int(a), int(b or a) + 1)} - {0}))

@@ -30,6 +30,9 @@ class Figure(Enum):
     TREMOLO_SECOND = auto()
 
 
+TREMOLOS = (Figure.TREMOLO, Figure.TREMOLO_FIRST, Figure.TREMOLO_SECOND)
+
+
 class Ornament(NamedTuple):
     """An ornament sign."""
 
@@ -58,6 +61,9 @@ class Note(NamedTuple):
     ornament: Ornament | None = None
     rolls_down: bool = False  # with ARPEGGIO
     is_drum: bool = False
+    # Engravers mute an ornamented note and spell out its ornament in hidden notes.
+    is_hidden: bool = False
+    is_muted: bool = False
 
 
 class Sign(Enum):
@@ -120,10 +126,38 @@ class Bar:
     coda: bool = False
     # At its end:
     repeat_times: int = 0  # how often the section is played: 2 for a plain repeat sign
+    repeats_after_jump: bool = False
     to_coda: bool = False
     fine: bool = False
     da_capo: bool = False
     dal_segno: bool = False
+
+
+def pitch_of(letter: int, octave: int, alter: int = 0) -> int:
+    """The MIDI number of a spelled note: octave 4 starts at middle C."""
+    return 12 * (octave + 1) + LETTER_SEMITONES[letter] + alter
+
+
+def alter_in_key(letter: int, sharps: int) -> int:
+    """The semitones by which a key signature raises a letter."""
+    return (sharps - "FCGDAEB".index(LETTERS[letter]) + 6) // 7
+
+
+def semitones_to_neighbour(letter: int, pitch: int, way: int, alter: int) -> int:
+    """How far it is to the next letter up (way 1) or down (-1) with an accidental; 0 if that is no step."""
+    distance = way * (pitch_of((letter + way) % 7, 0, alter) - pitch) % 12
+    return distance if distance <= 3 else 0
+
+
+def concert_sharps(sharps: int, transposition_semitones: int) -> int:
+    """The key signature at which a transposing instrument sounds."""
+    sharps += (7 * transposition_semitones + 6) % 12 - 6
+    return sharps if abs(sharps) <= 7 else (sharps + 6) % 12 - 6
+
+
+def plain_line(text: str) -> str:
+    """A title or name as one line without control characters."""
+    return "".join(filter(str.isprintable, " ".join(text.split())))
 
 
 class Sheet(NamedTuple):

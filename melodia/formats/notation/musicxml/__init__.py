@@ -8,7 +8,7 @@ from melodia.files import read_bytes
 from melodia.formats.notation.musicxml.instruments import instrument_of
 from melodia.formats.notation.musicxml.part import PartReader
 from melodia.formats.notation.realise import realise
-from melodia.formats.notation.written import Bar, Sheet
+from melodia.formats.notation.written import Bar, Sheet, plain_line
 from melodia.formats.notation.xml_file import parse_xml, unpack_mxl
 from melodia.score import Part, Score
 
@@ -78,5 +78,5 @@ def _title(root: Element) -> str:
         c.findtext("credit-words") for c in root.iterfind("credit") if c.findtext("credit-type") == "title"
     ]
     named = [root.findtext("work/work-title"), root.findtext("movement-title")]
-    titles = [" ".join(text.split()) for text in (named if any(named) else credited[:1]) if text]
-    return "".join(filter(str.isprintable, ": ".join(dict.fromkeys(filter(None, titles)))))
+    titles = [plain_line(text) for text in (named if any(named) else credited[:1]) if text]
+    return ": ".join(dict.fromkeys(filter(None, titles)))

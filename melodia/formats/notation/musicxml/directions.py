@@ -4,6 +4,7 @@ import re
 from xml.etree.ElementTree import Element
 
 from melodia.chord_symbols import parse_chord, pitch_class
+from melodia.formats.notation.musicxml.notations import TYPE_QUARTERS
 from melodia.formats.notation.words import directions_in, mark_jumps
 from melodia.formats.notation.written import Bar, Direction, Sign
 from melodia.formats.notation.xml_file import number
@@ -19,7 +20,6 @@ _PEDALS = {
     "resume": Sign.PEDAL_DOWN,
     "stop": Sign.PEDAL_UP,
 }
-_QUARTERS = {"breve": 8, "whole": 4, "half": 2, "quarter": 1, "eighth": 0.5, "16th": 0.25, "32nd": 0.125}
 _KINDS = {
     "major": "",
     "minor": "m",
@@ -87,7 +87,7 @@ def _metronome(element: Element) -> list[tuple[Sign, float]]:
     numbers = [
         float(text) for text in re.findall(r"\d{1,4}(?:\.\d+)?", element.findtext("per-minute", ""))[:2]
     ]
-    unit = _QUARTERS.get(element.findtext("beat-unit", "").strip())
+    unit = TYPE_QUARTERS.get(element.findtext("beat-unit", "").strip())
     if not (unit and any(numbers)):
         return []
     dotted = 2 - 0.5 ** len(element.findall("beat-unit-dot"))

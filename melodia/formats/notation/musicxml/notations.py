@@ -2,7 +2,7 @@
 
 from xml.etree.ElementTree import Element
 
-from melodia.formats.notation.written import LETTER_SEMITONES, Figure, Note, Ornament
+from melodia.formats.notation.written import LETTERS, Figure, Note, Ornament, pitch_of, semitones_to_neighbour
 from melodia.formats.notation.xml_file import number
 from melodia.notes import Mark
 
@@ -32,7 +32,8 @@ _FIGURES = {
 }
 _TREMOLOS = {"start": Figure.TREMOLO_FIRST, "stop": Figure.TREMOLO_SECOND}
 _ALTERS = {"flat-flat": -2, "flat": -1, "natural": 0, "sharp": 1, "double-sharp": 2, "sharp-sharp": 2}
-_FLAGS = {"eighth": 1, "16th": 2, "32nd": 3, "64th": 4}
+_TYPES = ("long", "breve", "whole", "half", "quarter", "eighth", "16th", "32nd", "64th", "128th", "256th")
+TYPE_QUARTERS = {name: 16 / 2**halvings for halvings, name in enumerate(_TYPES)}
 
 
 def with_notations(note: Note, element: Element) -> Note:
@@ -73,12 +74,12 @@ def _ornament(signs: list[Element], element: Element) -> Ornament | None:
         if sign.tag == "tremolo":
             beams = min(max(int(number(sign.text, "a tremolo's beams", 3)), 0), 8) or 3
             figure = _TREMOLOS.get(sign.get("type", ""), Figure.TREMOLO)
-            beams += _FLAGS.get(element.findtext("type", ""), 0)
+            beamed_quarters = min(TYPE_QUARTERS.get(element.findtext("type", ""), 1), 1)
             in_tuplet = figure is Figure.TREMOLO and element.findtext("time-modification/actual-notes") in (
                 "3",
                 "6",
             )
-            return Ornament(figure, stroke_quarters=0.5**beams * (2 / 3 if in_tuplet else 1))
+            return Ornament(figure, stroke_quarters=beamed_quarters / 2**beams * (2 / 3 if in_tuplet else 1))
         is_trill_line = sign.tag == "wavy-line" and sign.get("type") == "start"
         if sign.tag in _FIGURES or is_trill_line:
             figure = _FIGURES.get(sign.tag, Figure.TRILL)
@@ -88,8 +89,8 @@ def _ornament(signs: list[Element], element: Element) -> Ornament | None:
 
 def _written_neighbours(figure: Figure, signs: list[Element], element: Element) -> tuple[int, int]:
     """Semitones to the notes above and below, where an accidental stands by the ornament; else 0."""
-    letter = "CDEFGAB".find(element.findtext("pitch/step", "").strip().upper())
-    own = LETTER_SEMITONES[letter] + round(number(element.findtext("pitch/alter"), "an accidental"))
+    letter = LETTERS.find(element.findtext("pitch/step", "").strip().upper())
+    own = pitch_of(letter, 0, round(number(element.findtext("pitch/alter"), "an accidental")))
     semitones = {1: 0, -1: 0}
     for sign in signs:
         if sign.tag == "accidental-mark" and sign.text in _ALTERS:
@@ -98,6 +99,5 @@ def _written_neighbours(figure: Figure, signs: list[Element], element: Element) 
                 is_turn and (sign.get("placement") == "below" or semitones[1])
             )
             way = -1 if is_below else 1
-            distance = way * (LETTER_SEMITONES[(letter + way) % 7] + _ALTERS[sign.text] - own) % 12
-            semitones[way] = distance if distance <= 3 else 0
+            semitones[way] = semitones_to_neighbour(letter, own, way, _ALTERS[sign.text])
     return semitones[1], semitones[-1]

@@ -8,23 +8,26 @@ from melodia.errors import MelodiaError
 from melodia.formats.midi.codes import DRUM_CHANNEL
 from melodia.formats.notation.musicxml.directions import chord_symbol, dynamics_text, read_direction
 from melodia.formats.notation.musicxml.instruments import Instrument
-from melodia.formats.notation.musicxml.notations import with_notations
-from melodia.formats.notation.words import directions_in
+from melodia.formats.notation.musicxml.notations import TYPE_QUARTERS, with_notations
+from melodia.formats.notation.words import directions_in, turns_in
 from melodia.formats.notation.written import (
-    LETTER_SEMITONES,
     LETTERS,
+    TREMOLOS,
     Bar,
     Direction,
-    Figure,
     Lyric,
     Note,
     Sign,
+    concert_sharps,
+    pitch_of,
 )
 from melodia.formats.notation.xml_file import number
 from melodia.notes import Mark
 from melodia.score import Key
 
 SNARE_DRUM = 38  # for unpitched notes that name no sound
+MOST_STAVES = 8
+FINEST_EXACT_DIVISIONS = 24  # a file with fewer chose them to fit its tuplets
 _LETTERS = {letter: index for index, letter in enumerate(LETTERS)}
 _WHOLE_CHORD = int(Mark.STACCATO | Mark.TENUTO | Mark.ACCENT | Mark.FERMATA)
 
@@ -42,23 +45,26 @@ class PartReader:
         self._transposition = self._letter_shift = 0
         self._endings: tuple[int, ...] = ()
         self._voices: dict[str, int] = {}
-        self._at = self._chord_at = 0.0
+        self._at = self._counted = self._chord_at = 0.0
+        self._exact_places: dict[float, float] = {}
+        self._next_starts_repeat = False
         self._chord_start = 0  # where the latest chord starts in its bar's notes
         self._grace_ranks: dict[tuple[int, float], int] = {}
 
     def read(self, measure: Element, bar: Bar) -> None:
         """Add this part's music to a bar."""
-        self._at = self._chord_at = 0.0
-        self._chord_start, self._grace_ranks = len(bar.notes), {}
+        self._at = self._counted = self._chord_at = 0.0
+        self._chord_start, self._grace_ranks, self._exact_places = len(bar.notes), {}, {}
+        bar.starts_repeat, self._next_starts_repeat = bar.starts_repeat or self._next_starts_repeat, False
         bar.endings = bar.endings or self._endings
         for element in measure:
             tag = element.tag
             if tag == "note":
                 self._read_note(element, bar)
             elif tag == "backup":
-                self._at = max(self._at - self._duration(element), 0.0)
+                self._move(-self._duration(element))
             elif tag == "forward":
-                self._at += self._duration(element)
+                self._move(self._duration(element))
             elif tag in ("direction", "sound"):
                 read_direction(element, bar, self._place_of(element), self._index)
             elif tag == "attributes":
@@ -73,20 +79,40 @@ class PartReader:
                 bar.length_quarters = self._at
 
     def _duration(self, element: Element) -> float:
-        return max(number(element.findtext("duration"), "a duration"), 0.0) / self._divisions
+        return number(element.findtext("duration"), "a duration") / self._divisions
+
+    def _move(self, quarters: float) -> None:
+        """Move by the file's own count, which rounds tuplets, to the exact place that it stands for."""
+        self._counted = max(self._counted + quarters, 0.0)
+        self._at = self._exact_places.get(round(self._counted, 6), self._counted)
+
+    def _exact(self, element: Element, quarters: float) -> float:
+        """A tuplet note's value, which the file rounds if its divisions do not fit."""
+        tuplet = element.find("time-modification")
+        if tuplet is None or self._divisions < FINEST_EXACT_DIVISIONS:
+            return quarters
+        actual, normal = (number(tuplet.findtext(f"{tag}-notes"), "a tuplet") for tag in ("actual", "normal"))
+        value = TYPE_QUARTERS.get(element.findtext("type", ""), 0) * (2 - 0.5 ** len(element.findall("dot")))
+        exact = value * normal / max(actual, 1)
+        return exact if abs(exact - quarters) * self._divisions < 1.5 else quarters
 
     def _place_of(self, element: Element) -> float:
         return max(self._at + number(element.findtext("offset"), "an offset") / self._divisions, 0.0)
 
     def _read_note(self, element: Element, bar: Bar) -> None:
         is_grace = element.find("grace") is not None
-        duration = 0.0 if is_grace else self._duration(element)
+        counted = 0.0 if is_grace else self._duration(element)
+        duration = 0.0 if is_grace else self._exact(element, abs(counted))
         starts_chord = element.find("chord") is None
         if starts_chord:
             self._chord_at, self._chord_start = self._at, len(bar.notes)
-            self._at += duration
+            if counted < 0:  # a fault of some exports, whose backups still count on it
+                self._move(counted)
+            else:
+                self._at, self._counted = self._at + duration, self._counted + counted
+                self._exact_places[round(self._counted, 6)] = self._at
         at = self._chord_at
-        staff = max(int(number(element.findtext("staff"), "a staff", 1)), 1)
+        staff = min(max(int(number(element.findtext("staff"), "a staff", 1)), 1), MOST_STAVES)
         has_notations = element.find("notations") is not None
         if has_notations:
             for dynamics in element.iterfind("notations/dynamics"):
@@ -106,8 +132,15 @@ class PartReader:
         if is_grace:
             rank = self._grace_ranks[voice, at] = self._grace_ranks.get((voice, at), 0) + starts_chord
         ties = [tie.get("type") for tie in element.findall("tie")]
-        note = Note(at, duration, pitch, letter, self._index, staff, voice, 0, "start" in ties, "stop" in ties,
-                    grace_rank=rank, is_drum=is_drum)  # fmt: skip
+        note = Note(
+            *(at, duration, pitch, letter, self._index, staff, voice),
+            starts_tie="start" in ties,
+            ends_tie="stop" in ties,
+            grace_rank=rank,
+            is_drum=is_drum,
+            is_hidden=element.get("print-object") == "no",
+            is_muted=number(element.get("dynamics"), "a dynamic level", 1) == 0,
+        )
         if has_notations:
             note = with_notations(note, element)
         if not starts_chord and self._chord_start < len(bar.notes):
@@ -120,7 +153,7 @@ class PartReader:
                 bar.lyrics.append(Lyric(at, text, self._index, int(verse[0]) if verse else 1))
 
     def _is_silent(self, element: Element) -> bool:
-        if element.get("dynamics") in ("0", "0.0", "0.00") or element.findtext("notehead") == "slash":
+        if element.findtext("notehead") == "slash":
             return True
         return not self._plays_cues and element.find("cue") is not None
 
@@ -148,8 +181,7 @@ class PartReader:
         letter = _LETTERS[step]
         octave = int(number(pitch.findtext("octave"), "an octave", 4))
         alter = round(number(pitch.findtext("alter"), "an accidental"))
-        written = 12 * (octave + 1) + LETTER_SEMITONES[letter] + alter
-        return written + self._transposition, (letter + self._letter_shift) % 7, False
+        return pitch_of(letter, octave, alter) + self._transposition, (letter + self._letter_shift) % 7, False
 
     def _read_attributes(self, element: Element, bar: Bar) -> None:
         self._divisions = number(element.findtext("divisions"), "divisions", self._divisions)
@@ -168,9 +200,8 @@ class PartReader:
         if element.findtext("key/fifths") and not (
             self._drum_keys or element.findtext("clef/sign") == "percussion"
         ):
-            sharps = int(number(element.findtext("key/fifths"), "a key signature"))
-            sharps += (7 * self._transposition + 6) % 12 - 6
-            sharps = sharps if abs(sharps) <= 7 else (sharps + 6) % 12 - 6
+            written = int(number(element.findtext("key/fifths"), "a key signature"))
+            sharps = concert_sharps(written, self._transposition)
             key = Key(self._at, sharps, element.findtext("key/mode") in ("minor", "aeolian"))
             others = [other for other in bar.keys if other.onset_quarters != self._at]
             # Horns and trumpets are often written without a signature, so a part in C has the last word.
@@ -181,11 +212,13 @@ class PartReader:
         is_left = element.get("location") == "left"
         for sign in element:
             if sign.tag == "repeat" and sign.get("direction") == "forward":
-                bar.starts_repeat = True
+                self._next_starts_repeat = not is_left and self._at > 0
+                bar.starts_repeat |= not self._next_starts_repeat
             elif sign.tag == "repeat":
                 bar.repeat_times = max(int(number(sign.get("times"), "a repeat's times", 2)), 1)
+                bar.repeats_after_jump = sign.get("after-jump") == "yes"
             elif sign.tag == "ending" and sign.get("type") == "start":
-                self._endings = _turns(sign.text or "") or _turns(sign.get("number", ""))
+                self._endings = turns_in(sign.text or "") or turns_in(sign.get("number", ""))
                 bar.endings = bar.endings or self._endings
             elif sign.tag == "ending":
                 self._endings = ()
@@ -204,11 +237,7 @@ def _shared_with_chord(note: Note, notes: list[Note], start: int) -> Note:
     first = notes[start]
     if missing := note.marks & _WHOLE_CHORD & ~first.marks:
         notes[start:] = [other._replace(marks=other.marks | missing) for other in notes[start:]]
-    if first.ornament and first.ornament.figure in (
-        Figure.TREMOLO,
-        Figure.TREMOLO_FIRST,
-        Figure.TREMOLO_SECOND,
-    ):
+    if first.ornament and first.ornament.figure in TREMOLOS:
         note = note._replace(ornament=first.ornament)
     return note._replace(marks=note.marks | first.marks & _WHOLE_CHORD) if first.marks else note
 
@@ -226,9 +255,3 @@ def _metre(time: Element) -> tuple[int, int] | None:
         return None
     unit = max(unit for _, unit in pairs)
     return round(unit * sum(Fraction(*pair) for pair in pairs)), unit
-
-
-def _turns(label: str) -> tuple[int, ...]:
-    """The numbers in a volta's label: "1, 2", "1. 2." or "1.-3."."""
-    spans = re.findall(r"(\d{1,2})(?:\.?\s*[-–]\s*(\d{1,2}))?", label[:100])
-    return tuple(sorted({turn for a, b in spans for turn in range(int(a), int(b or a) + 1)} - {0}))
