@@ -7,8 +7,8 @@ from typing import NamedTuple
 from melodia.errors import MelodiaError
 
 MAX_SYMBOL_CHARACTERS = 40
-LETTER_SEMITONES = {"c": 0, "d": 2, "e": 4, "f": 5, "g": 7, "a": 9, "b": 11}
 
+_OCTAVE = "c d ef g a b"
 _DEGREE_SEMITONES = {2: 2, 3: 4, 4: 5, 5: 7, 6: 9, 7: 10, 9: 14, 11: 17, 13: 21}
 _SIGNS = str.maketrans("♯♭−–—°ºØ△∆", "#b---ooøΔΔ")
 _NOTE = r"[a-g](?:##?|bb?)?"
@@ -43,7 +43,7 @@ class Chord(NamedTuple):
 def pitch_class(name: str) -> int:
     """The pitch class of a letter followed by any number of # or b."""
     letter, signs = name[0].lower(), name[1:].lower()
-    return (LETTER_SEMITONES[letter] + signs.count("#") - signs.count("b")) % 12
+    return (_OCTAVE.index(letter) + signs.count("#") - signs.count("b")) % 12
 
 
 @lru_cache(maxsize=1024)
