@@ -1,6 +1,6 @@
 """The 19 rules by name."""
 
-from melodia.rules import phrasing, pitch, rhythm, touch
+from melodia.rules import grace, phrasing, pitch, rhythm, touch
 from melodia.rules.rule import Rule
 
 RULES: dict[str, Rule] = {
@@ -20,7 +20,7 @@ RULES: dict[str, Rule] = {
     "legato": touch.legato,
     "staccato": touch.staccato,
     "rest": phrasing.rest,
-    "grace": rhythm.grace,
+    "grace": grace.grace,
     "melody": pitch.melody,
     "noise": rhythm.noise,
 }

@@ -1,16 +1,32 @@
 """Rules that follow from pitch: contour, tension, and the balance of voices."""
 
+import numpy as np
+
 from melodia.rules import kth
 from melodia.rules.reading import Effect, Reading
 from melodia.rules.rule import Effects, amount, rule
+from melodia.runs import group_max, group_mean, range_sum, window
+from melodia.table import Bools
 
 
 @rule(
     "Plays higher notes louder.",
     loudness=amount(1, "3 dB an octave at 1."),
+    treble=amount(0, "The same from middle C up an octave and a half only, where melodies lie."),
+    spread=amount(0, "Level of a passage whose hands lie an octave further apart: 1 dB at 1."),
 )
 def high_loud(reading: Reading) -> Effects:
-    return {"loudness": reading.loudness(0.25 * reading.notes.pitch)}
+    timeline = reading.attributes.timeline
+    sounds = 1.0 * (timeline.top_pitch >= 0)
+    octaves = sounds * (timeline.top_pitch - timeline.bass_pitch) / 12
+    spread = reading.around(octaves, 4) / np.maximum(reading.around(sounds, 4), 0.1)
+    below_top = reading.notes.pitch - reading.voices.pitch[reading.note_event]
+    level_db = reading.of_voices(kth.high_loud(reading.voices)) + kth.DB_PER_SEMITONE * below_top
+    return {
+        "loudness": reading.loudness(level_db),
+        "treble": reading.loudness(kth.DB_PER_SEMITONE * np.clip(reading.notes.pitch, 60, 78)),
+        "spread": reading.loudness(reading.of_steps(spread)),
+    }
 
 
 @rule(
@@ -23,13 +39,23 @@ def uphill(reading: Reading) -> Effects:
 
 @rule(
     "Leans on the upper note of a leap, and leaves a gap before the jump.",
-    timing=amount(1, "Time moved to the upper note: 15 ms for an octave at 1.", either_way=True),
+    timing=amount(1, "Time moved to the upper note: 15 ms for an octave at 1."),
     gap=amount(1, "Silence before the leap: up to 36 ms after a note of 500 ms at 1."),
+    travel=amount(0, "Time for the hand to reach beyond a fifth: 10% for each further octave at 1."),
+    release=amount(0, "Early release before a leap beyond a fourth: up to 20% at 1."),
 )
 def leap(reading: Reading) -> Effects:
+    attributes = reading.attributes
+    size = np.abs(attributes.leap_semitones) * reading.notes.is_main
+    landing = reading.voices.position[reading.note_event + 1]
+    reach = group_max(landing, np.clip(size - 7, 0, 17) / 12, len(reading.lead))
     return {
         "timing": reading.lengthening(kth.leap_tone_duration(reading.lead)),
         "gap": reading.gaps(reading.of_voices(kth.leap_articulation(reading.voices))),
+        "travel": reading.slowing(0.1 * np.append(reach[1:], 0)),
+        "release": reading.gaps(
+            0.2 * np.clip((size - 5) / 12, 0, 1) * np.minimum(attributes.nominal_ms, 1000)
+        ),
     }
 
 
@@ -49,20 +75,50 @@ def melodic_charge(reading: Reading) -> Effects:
     "Grows and broadens toward chords that are remote from the key.",
     timing=amount(1, "Slowing: up to 4%, and 28 ms on the new chord, at 1."),
     loudness=amount(1, "Crescendo: up to 4 dB at 1."),
+    surprise=amount(0, "Slowing where the notes of the next two seconds are new: up to 10% at 1."),
 )
 def harmonic_charge(reading: Reading) -> Effects:
-    duration_ms, level_db = kth.harmonic_charge(reading.lead)
+    timeline, (duration_ms, level_db) = reading.attributes.timeline, kth.harmonic_charge(reading.lead)
+    (first, stop), now = window(timeline.onset_s, 2, 2), np.arange(timeline.step_count)
+    past, coming = range_sum(timeline.chroma_s, first, now), range_sum(timeline.chroma_s, now, stop)
+    sizes = np.sqrt((past**2).sum(axis=1) * (coming**2).sum(axis=1))
+    novelty = (sizes - (past * coming).sum(axis=1)) / (sizes + 1e-6)
     return {
         "timing": reading.lengthening(duration_ms),
         "loudness": reading.loudness(reading.of_steps(level_db)),
+        "surprise": reading.slowing(0.1 * novelty),
     }
 
 
 @rule(
     "Brings the tune out: louder than its accompaniment, and slightly ahead of it.",
-    loudness=amount(1, "The tune above the rest: 3 dB at 1."),
+    loudness=amount(1, "The tune above the other notes: 3 dB at 1."),
     lead=amount(1, "The tune ahead of the notes struck with it: 15 ms at 1."),
+    inner=amount(0.5, "Softening of the notes inside a chord, but not of the bass: 1 dB at 1."),
+    octaves=amount(0, "Stress on notes doubled at the octave: 1 dB at 1."),
+    voicing=amount(0, "The top note of each hand's chord ahead of the others: 10 ms at 1."),
+    hold=amount(0, "The tune held longer than the other notes: by 10% at 1."),
 )
 def melody(reading: Reading) -> Effects:
-    is_melody = reading.attributes.is_melody
-    return {"loudness": reading.loudness(3.0 * is_melody), "lead": Effect("shift_ms", -15.0 * is_melody)}
+    attributes, pitch = reading.attributes, reading.notes.pitch
+    step, is_melody, is_main = attributes.step, attributes.is_melody, reading.notes.is_main
+    hand_chord = 2 * step + attributes.hand - 1
+    is_top = pitch == group_max(hand_chord, pitch * is_main, 2 * len(reading.lead))[hand_chord]
+    stroke = 256 * step + pitch  # in rising order
+    upper = np.minimum(np.searchsorted(stroke, stroke + 12), len(pitch) - 1)
+    is_doubled = (stroke[upper] == stroke + 12) & is_main & is_main[upper]
+    is_doubled[upper[is_doubled]] = True
+
+    def leading(is_ahead: Bools, by_ms: float) -> Effect:
+        """The chord as a whole stays in its place, so that lone notes keep time with it."""
+        share_ahead = group_mean(step[is_main], is_ahead[is_main], len(reading.lead))
+        return Effect("shift_ms", by_ms * (share_ahead[step] - is_ahead) * is_main)
+
+    return {
+        "loudness": reading.loudness(3.0 * is_melody),
+        "lead": leading(is_melody, 15),
+        "inner": reading.loudness(-1.0 * (~is_top & ~attributes.is_bass & is_main)),
+        "octaves": reading.loudness(is_doubled),
+        "voicing": leading(is_top, 10),
+        "hold": reading.holding(0.1 * (is_melody - 0.5)),
+    }

@@ -8,7 +8,7 @@ import numpy as np
 
 from melodia.analysis.line import Line
 from melodia.notes import Mark
-from melodia.runs import run_ends, run_starts
+from melodia.runs import run_ends, run_starts, window_mean
 from melodia.table import Bools, Floats, Ints
 
 if TYPE_CHECKING:
@@ -25,6 +25,7 @@ class Effect(NamedTuple):
 
     column: Column
     values: Floats
+    articulation: Floats | None = None  # what keeps the releases in place when onsets are shifted
 
 
 class Reading:
@@ -62,6 +63,32 @@ class Reading:
         """The notes whose release is open to every rule: staccato, tenuto and ornaments have their own."""
         return self.notes.is_main & ~self.is_staccato & ~self.notes.has(Mark.TENUTO | Mark.ORNAMENTED)
 
+    @cached_property
+    def log_step(self) -> Floats:
+        """The length of each step in doublings: one more is twice as long."""
+        return np.log2(np.clip(self.lead.nominal_ms, 40, 2000))
+
+    @cached_property
+    def quickness(self) -> Floats:
+        """How much each note belongs to a run: 1 up to 100 ms, and 0 from 250 ms."""
+        return np.interp(np.log(self.attributes.nominal_ms), np.log([100, 250]), [1, 0])
+
+    @cached_property
+    def key_strokes(self) -> tuple[Ints, Ints, Floats]:
+        """Each note whose key is struck again, the note that does so, and the milliseconds between them."""
+        main, timeline = np.flatnonzero(self.notes.is_main), self.attributes.timeline
+        player = np.where(self.score.is_piano, -1, self.notes.part)
+        key = (128 * player + self.notes.pitch)[main]
+        order = np.argsort(key, kind="stable")
+        apart_ms = 1000 * np.diff(timeline.onset_s[timeline.first[order]])
+        is_again = ~run_starts(key[order])[1:] & (apart_ms > 0)
+        return main[order[:-1]][is_again], main[order[1:]][is_again], apart_ms[is_again]
+
+    def around(self, per_step: Floats, reach_s: float) -> Floats:
+        """The mean over the steps within `reach_s`, in which the nearest count most."""
+        onset_s, half_s = self.attributes.timeline.onset_s, reach_s / 2
+        return window_mean(onset_s, window_mean(onset_s, per_step, half_s, half_s), half_s, half_s)
+
     def of_steps(self, values: Floats) -> Floats:
         """For each note, the value of the step in which it starts."""
         return values[self.attributes.step]
@@ -79,6 +106,11 @@ class Reading:
         """The same for milliseconds added to each step."""
         return self.slowing(duration_ms / np.maximum(self.lead.nominal_ms, SHORTEST_STEP_MS))
 
+    def waiting(self, emphasis: Floats) -> Effect:
+        """A wait before each step: at emphasis 1, 20 ms after a step of 200 ms, and 40 ms at most."""
+        wait_ms = np.minimum(0.1 * np.sqrt(200 * self.lead.nominal_ms), 40)
+        return self.lengthening(wait_ms * np.append(emphasis[1:], 0))
+
     def loudness(self, level_db: Floats | Bools) -> Effect:
         """Decibels for each note, less their mean so that the piece stays at its written level."""
         return Effect("level_db", level_db - level_db.mean())
@@ -87,3 +119,7 @@ class Reading:
         """For each plain note, milliseconds by which it is released early; negative ones overlap."""
         share = np.minimum(off_ms / self.attributes.nominal_ms, MAX_OFF_SHARE)
         return Effect("articulation", -share * self.is_plain)
+
+    def holding(self, share: Floats | Bools) -> Effect:
+        """For each plain note, a share added to its length."""
+        return Effect("articulation", 1.0 * share * self.is_plain)

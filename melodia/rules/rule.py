@@ -1,7 +1,6 @@
 """What a rule is: a few effects on the written score, each times its amount."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from typing import NamedTuple
 
 from melodia.deviations import Deviations
@@ -49,11 +48,12 @@ class Rule(NamedTuple):
 
     def deviations(self, reading: Reading, chosen: Mapping[str, float]) -> Deviations:
         """The rule at weight 1."""
-        values, none = self.values(chosen), Deviations.none(reading.score)
-        sums = {}
-        for name, (column, effect) in self.effects(reading, chosen).items():
-            sums[column] = sums.get(column, 0) + values[name] * effect
-        return replace(none, **sums)
+        values, total = self.values(chosen), Deviations.none(reading.score)
+        for name, effect in self.effects(reading, chosen).items():
+            getattr(total, effect.column)[:] += values[name] * effect.values
+            if effect.articulation is not None:
+                total.articulation[:] += values[name] * effect.articulation
+        return total
 
 
 def rule(summary: str, **parameters: Parameter) -> Callable[[Callable[..., Effects]], Rule]:

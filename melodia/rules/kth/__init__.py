@@ -13,7 +13,7 @@ from melodia.rules.kth.articulation import (
     repetition_articulation,
     staccato,
 )
-from melodia.rules.kth.contour import faster_uphill, high_loud, leap_tone_duration
+from melodia.rules.kth.contour import DB_PER_SEMITONE, faster_uphill, high_loud, leap_tone_duration
 from melodia.rules.kth.gestures import punctuation
 from melodia.rules.kth.noise import MOTOR_MS, motor, timekeeper
 from melodia.rules.kth.phrasing import final_ritardando, phrase_arch, phrase_articulation
@@ -21,6 +21,7 @@ from melodia.rules.kth.rhythm import double_duration, duration_contrast, inegale
 from melodia.rules.kth.tension import harmonic_charge, melodic_charge_duration, melodic_charge_level
 
 __all__ = [
+    "DB_PER_SEMITONE",
     "MOTOR_MS",
     "double_duration",
     "duration_contrast",
