@@ -17,9 +17,9 @@ _PIANO_PROGRAMS = range(6)  # acoustic and electric; a harpsichord or clavinet h
 _DRUM_BANKS = (120, 126, 127)  # General MIDI 2 rhythm, XG effect kits, XG drum kits
 _PIANO_NAME = r"pian|klavier|rhodes|\bpno|\bpf\b|\bhand\b|\b[lr]\.?h\b"
 _OTHER_NAME = (
-    r"\b(viol|vln|vla|cell[oi]|(contra|double |electric |acoustic |upright )bass|string|fl(u|ö|au)t|piccolo|obo"
-    r"|clarinet|bassoon|fagot|sax|horn|trump|tromb|tuba|brass|guit|harp|cembal|org[ae][nl]|choir|vocal|synth|pad\b"
-    r"|timpan|marimba|vibra|xylo|recorder|accordion|drum|percus)"
+    r"\b(viol|vln|vla|cell[oi]|(contra|double |electric |acoustic |upright )bass|string|fl(u|ö|au)t"
+    r"|piccolo|obo|clarinet|bassoon|fagot|sax|horn|trump|tromb|tuba|brass|guit|harp|cembal|org[ae][nl]"
+    r"|choir|vocal|synth|pad\b|timpan|marimba|vibra|xylo|recorder|accordion|drum|percus)"
 )
 
 

@@ -72,7 +72,7 @@ def _decode_track(
     long_messages: list[LongMessage],
     notices: list[str],
 ) -> int:
-    """Append a tick and a three-byte word per channel message to `packed`, and return the track's last tick."""
+    """Append each channel message to `packed` as its tick and one word, and return the last tick."""
     place, size, running, skipped = 0, len(data), 0, 0
     append = packed.append
     try:

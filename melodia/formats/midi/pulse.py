@@ -16,7 +16,7 @@ USUAL_QUARTER_S = 0.6
 
 
 def refit_clock(clock: Clock, onset_ticks: Ints) -> Clock | None:
-    """For a file of one tempo, a clock with the same seconds whose beats the notes follow, if they need one."""
+    """If notes miss the beats of a steady clock, one with the same seconds whose beats they follow."""
     ticks = distinct(onset_ticks).astype(np.float64)
     if len(ticks) < LEAST_ONSETS or _share_on_grid(ticks - ticks[0], clock.ticks_per_quarter) > 0.6:
         return None

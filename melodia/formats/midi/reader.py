@@ -44,7 +44,7 @@ def read_take(path: Path) -> Performance:
 
 
 def file_messages(path: Path) -> list[tuple[float, bytes]]:
-    """A file's channel and system-exclusive messages, untouched and in order, each with its time in seconds."""
+    """A file's channel and system-exclusive messages, untouched and in order, with their seconds."""
     decoded, clock = _decode(path, [])
     events = _channel_events(decoded.messages, decoded.messages.kind > 0, clock)
     exclusive = [
@@ -83,7 +83,7 @@ def _read_literally(path: Path, *, is_take: bool) -> Score:
     if is_steady and not is_take and (refitted := refit_clock(clock, messages.tick[struck])):
         clock = refitted
         notices.append(
-            f"the notes do not follow the file's tempo; counted {clock.tempo.tempo_at(0):.4g} quarters a minute"
+            f"the notes do not follow the file's tempo; counted at {clock.tempo.tempo_at(0):.4g} bpm"
         )
     instruments = find_instruments(messages, struck, long_messages)
 
@@ -142,13 +142,13 @@ def _pedal_parts(messages: Messages, is_sustain: Bools, parts: tuple[Part, ...],
     is_apart = is_sustain & (pedal_part < 0)
     has_depths = np.any(messages.value[is_apart] % 127)
     if is_take and is_apart.any() and (has_depths or pedal_part.max() < 0):
-        # Older Disklaviers record the pedal's depth on a channel without notes, and only on or off with them.
+        # Older Disklaviers put the pedal's depth on a channel of its own, and only on or off by the notes.
         return np.where(is_apart, next((index for index, part in enumerate(parts) if part.is_piano), 0), -1)
     return pedal_part
 
 
 def _disklavier_xp(messages: Messages) -> Bools:
-    """A Disklavier PRO's key positions and finer velocities, known by all three of their kinds being there."""
+    """A Disklavier PRO's key positions and finer velocities, known by all three kinds being there."""
     is_controller = messages.kind == codes.CONTROLLER
     kinds = np.array(
         [messages.kind == codes.KEY_PRESSURE, *(is_controller & (messages.number == n) for n in (16, 81))]

@@ -134,7 +134,7 @@ def _between_switches(
 
 
 def _one_stroke_at_a_time(on: Ints, off: Ints, key: Ints, track: Ints) -> tuple[Ints, Ints]:
-    """Give every note a tick or more, and end it before its key's next. Of a unison, the longest comes last."""
+    """Give every note a tick or more, and end it before its key's next. A unison's longest is last."""
     order = np.lexsort((off, on, key))
     is_first = run_starts(key[order])
     # Players merge tracks in any order, so a release in another track needs a tick of its own.

@@ -18,7 +18,7 @@ class Strokes(NamedTuple):
 
 
 def pair_strokes(decoded: Decoded, notices: list[str]) -> Strokes:
-    """End each note. Where a key is struck twice before it is released, the first struck is first released."""
+    """End each note. Of two strokes that overlap on one key, the first struck is first released."""
     messages = decoded.messages
     rows = np.flatnonzero(messages.kind <= codes.NOTE_ON)
     key = ((messages.track * codes.CHANNELS + messages.channel) * codes.KEYS + messages.number)[rows]

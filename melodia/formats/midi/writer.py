@@ -65,7 +65,7 @@ def _file_layout(performance: Performance, single_track: bool) -> Layout:
     )
     is_flat = np.allclose([played.onset_s, played.release_s], written_s, rtol=0, atol=0.03)
     if score.is_performance or not (is_flat and np.array_equal(played.level_db, score.notes.level_db)):
-        # Rubato in a tempo map leaves the notes on the grid, so nothing else would show that this is no score.
+        # Rubato in a tempo map leaves the notes on the grid, so nothing else shows that it was performed.
         events.append(Event(0.0, 0, codes.meta(codes.SEQUENCER_SPECIFIC, codes.PERFORMED_BY_MELODIA)))
     return layout._replace(events=tuple(events))
 
@@ -79,11 +79,11 @@ def _one_tempo(performance: Performance) -> TimeMap:
 
 
 def _tempo_map(time_map: TimeMap, division: int) -> TimeMap:
-    """The nearest map that MIDI can write: it starts at zero, bends on whole ticks and keeps to MIDI's tempos."""
+    """The nearest map that MIDI can write: from zero, bending on whole ticks, within its tempos."""
     knots = np.rint(time_map.quarters * division).clip(0)
     quarters = distinct(np.r_[0, knots, knots[-1] + division]) / division
     due_s = np.r_[0, time_map.to_seconds(quarters[1:])]
-    # A pause too long for the slowest tempo spills into the next steps. Notes are placed by time, so stay right.
+    # A pause too long for the slowest tempo spills into the next steps. Notes keep their times.
     fastest_s, slowest_s = quarters / 1e6, quarters * SLOWEST_QUARTER_US / 1e6
     due_s = np.maximum.accumulate(due_s - fastest_s) + fastest_s
     return TimeMap(quarters, np.minimum.accumulate(due_s - slowest_s) + slowest_s)

@@ -9,6 +9,8 @@ from melodia.table import Bools, Floats, Ints
 
 GRID = 48  # divisions of a quarter note that hold 64ths and their triplets
 OFF_GRID = 1000
+SIXTY_FOURTH, THIRTY_SECOND = 1 / 16, 1 / 8
+FLICK_S = 0.075  # the longest that a note can be for its speed to suggest an ornament
 _DENOMINATORS = GRID // np.gcd(np.arange(GRID), GRID)
 
 
@@ -37,6 +39,20 @@ class Draft:
         """The rows that carry the rhythm."""
         return np.asarray(self.marks & int(Mark.GRACE | Mark.ORNAMENT) == 0)
 
+    @property
+    def length(self) -> Floats:
+        """In quarter notes."""
+        return self.end - self.onset
+
+    def is_flick(self, length: Floats | float, rows: Ints | int) -> Bools:
+        """Whether notes of some length pass as fast as an ornament's at the tempo of these rows."""
+        return np.asarray(length * self.quarter_s[rows] <= FLICK_S)
+
+    def is_quick(self, *, longest_quarters: float) -> Bools:
+        """The notes that are 32nds or shorter, or else as fast as an ornament's and not over a length."""
+        is_fast = self.is_flick(self.length, np.arange(len(self.onset))) & (self.length < longest_quarters)
+        return np.asarray((self.length <= THIRTY_SECOND + self.slack) | is_fast)
+
     def nearest(self, places: Floats, divisions: int | Floats = GRID) -> Floats:
         """The nearest places on a grid, which starts anew at each time signature."""
         origin = self._origin(places)
@@ -50,7 +66,7 @@ class Draft:
         return np.where(is_on_grid, _DENOMINATORS[whole.astype(np.int64) % GRID], OFF_GRID)
 
     def first_from(self, among: Ints, places: Floats, group: Ints, wanted_group: Ints) -> Ints:
-        """For each place, the first of the rows `among` to start there or later in its wanted group, or -1."""
+        """For each place, the first row `among` its wanted group to start there or later, or -1."""
         stamps = group[among] * self._span + self.onset[among]
         order = np.argsort(stamps, kind="stable")
         found = np.append(among[order], -1)[
@@ -71,6 +87,13 @@ class Draft:
         self.onset[rows] = self.end[rows] = onset
         self.marks[rows] = mark
 
+    def make_ornament(self, rows: Ints, written_pitch: int) -> None:
+        """Make rows one written note, which is the first of them at its pitch."""
+        onset, end = self.onset[rows].min(), self.end[rows].max()
+        principal = rows[self.pitch[rows] == written_pitch][0]
+        self.attach(rows, onset, Mark.ORNAMENT)
+        self.end[principal], self.marks[principal] = end, Mark.ORNAMENTED
+
     def notes(self) -> Notes:
         """The finished notes."""
         sounding, is_main = self.sounding, self.is_main
@@ -79,7 +102,7 @@ class Draft:
         nearest = places[np.searchsorted((places[:-1] + places[1:]) / 2, self.onset)]
         return Notes.build(
             nearest,
-            self.end - self.onset,
+            self.length,
             self.pitch,
             sounding_onset_quarters=sounding.sounding_onset_quarters,
             sounding_end_quarters=sounding.sounding_end_quarters,

@@ -51,7 +51,7 @@ def _chords(onset_s: Floats) -> Ints:
     for row, time_s in enumerate(onset_s.tolist()):
         if time_s - first_s > CHORD_SPREAD_S:
             starts[row], first_s = True, time_s
-    return np.cumsum(starts) - 1
+    return np.asarray(np.cumsum(starts) - 1)
 
 
 def _click_divisions(places: Floats) -> int:
