@@ -45,7 +45,7 @@ def _is_trill(draft: Draft, trill: Ints) -> bool:
     step = (steps.max() + steps.min()) / 2
     is_fast = bool(draft.is_flick(step, trill[0]))
     if draft.is_export:
-        is_unmeasured = is_fast or np.ptp(steps) > 1e-4
+        is_unmeasured = is_fast or bool(np.ptp(steps) > 1e-4)
     else:
-        is_unmeasured = is_fast and len(trill) >= 6 and step < THIRTY_SECOND - draft.slack
+        is_unmeasured = is_fast and len(trill) >= 6 and bool(step < THIRTY_SECOND - draft.slack)
     return bool(is_unmeasured and draft.division(draft.onset[trill[:1]])[0] <= 8)
