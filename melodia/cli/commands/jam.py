@@ -1,0 +1,218 @@
+"""`melodia jam`."""
+
+import json
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from melodia.cli.output import progress, say, warn
+from melodia.cli.performer_options import takes_interpretation
+from melodia.errors import MelodiaError
+
+if TYPE_CHECKING:
+    from melodia.jam.engine import Engine
+    from melodia.jam.partner import Partner
+    from melodia.jam.session import Keeper
+    from melodia.jam.settings import Settings
+
+_turns = partial(typer.Option, rich_help_panel="Taking turns")
+_mind = partial(typer.Option, rich_help_panel="Memory and taste")
+
+
+@partial(takes_interpretation, without=("keep_tempo", "pedal"))
+def command(
+    interpretation: Any,
+    port: Annotated[
+        str | None, typer.Option(help="Jam live: the keyboard's MIDI port.", metavar="NAME")
+    ] = None,
+    out_port: Annotated[
+        str | None, typer.Option(help="Where to play, if not to --port.", metavar="NAME")
+    ] = None,
+    virtual: Annotated[bool, typer.Option("--virtual", help="Create the ports, for other programs.")] = False,
+    channel: Annotated[int, typer.Option(help="MIDI channel of the answers on the port.")] = 1,
+    take: Annotated[
+        Path | None, typer.Option("--from", help="Jam with a recorded MIDI file instead.")
+    ] = None,
+    out: Annotated[Path | None, typer.Option("--out", "-o", help="File for both players' notes.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print counts and measures of the jam.")] = False,
+    seed: Annotated[
+        int | None, typer.Option(min=0, max=2**63, help="With the same memory, the same answers.")
+    ] = None,
+    mode: Annotated[str, _turns(help="gaps (improvise in your pauses), echo or mirror.")] = "gaps",
+    wait: Annotated[float, _turns(help="Silent beats before it enters.")] = 2,
+    manual: Annotated[bool, _turns("--manual", help="Enter only when the top key calls.")] = False,
+    split: Annotated[
+        str | None,
+        _turns(help="Keys below this are comping.", metavar="KEY", show_default="C4; none in trading"),
+    ] = None,
+    keyboard: Annotated[
+        str, _turns(help="Its end keys are the controls; or none.", metavar="LOW-HIGH")
+    ] = "A0-C8",
+    trade: Annotated[int | None, _turns(help="Trade this many bars over a band.", metavar="BARS")] = None,
+    chords: Annotated[
+        str | None,
+        _turns(help="blues, 'minor blues in F', 'Dm7 G7 | Cmaj7' or a text file.", metavar="CHORDS"),
+    ] = None,
+    beats: Annotated[int, _turns(help="Beats in a bar of --chords.")] = 4,
+    tempo: Annotated[float | None, _turns(help="Beats a minute.", show_default="120, or the file's")] = None,
+    swing: Annotated[
+        float | None, _turns(help="Eighths: 1 is straight, 2 a triplet feel.", show_default="2 in trading")
+    ] = None,
+    memory: Annotated[Path | None, _mind(help="Memory file.", show_default="in your data folder")] = None,
+    no_memory: Annotated[
+        bool, _mind("--no-memory", help="Start with an empty memory and keep nothing.")
+    ] = False,
+    prime: Annotated[
+        list[Path] | None, _mind(help="Learn a MIDI file or folder first. Can be repeated.")
+    ] = None,
+    rewards: Annotated[
+        Path | None, _mind(help="Your own rewards for the jazz rules.", metavar="FILE")
+    ] = None,
+    show_rewards: Annotated[
+        bool, _mind("--show-rewards", help="Print the rules, as a file to edit.")
+    ] = False,
+    improviser: Annotated[str, _mind(help="A model from train-jam.", metavar="FILE")] = "jazz",
+    recite: Annotated[
+        bool, _mind("--recite", help="Write the tune that --improviser learned to --out.")
+    ] = False,
+    evaluate: Annotated[
+        Path | None, _mind(help="Score the generator on a table of solos.", metavar="CSV")
+    ] = None,
+) -> None:
+    """Improvise with a partner that learns your style as you play."""
+    from secrets import randbits
+
+    from melodia import jam
+    from melodia.files import read_text, refuse_overwrite
+    from melodia.formats import check_output
+    from melodia.formats.midi import read_take
+
+    tasks = sum(map(bool, (port is not None, take, recite, evaluate, show_rewards)))
+    if tasks > 1 or not (tasks or prime):
+        raise MelodiaError(
+            "choose one of --port NAME, --from take.mid, --recite, --evaluate and --show-rewards"
+        )
+    if (memory and no_memory) or (no_memory and not tasks):
+        raise MelodiaError(
+            "--no-memory keeps nothing, so it does not go with --memory, or with --prime alone"
+        )
+    if show_rewards:
+        for line in read_text(jam.DEFAULT_REWARDS_FILE).splitlines():
+            say(line)
+        return
+    model = jam.load_model(improviser)
+    if evaluate:
+        say(json.dumps(jam.evaluate(model.weights, jam.read_solos(evaluate))))
+        return
+
+    primers = jam.midi_files(prime or [])
+    memory_file = None if no_memory else jam.MemoryFile(memory or jam.data_folder() / "memory.npz")
+    if out:
+        check_output(out)
+        refuse_overwrite(out, *filter(None, [take, memory, *primers]))
+    elif take or recite:
+        raise MelodiaError("say where to write the result, as in -o duet.mid")
+    interpretation = replace(interpretation, seed=(randbits(32) if port else 0) if seed is None else seed)
+    recording = read_take(take) if take else None
+    is_trading = trade is not None or chords is not None
+    if tempo is None:
+        tempo = (
+            jam.take_tempo_bpm(recording)
+            if recording
+            else model.cue.tempo_bpm
+            if recite and model.cue
+            else 120
+        )
+    settings = jam.Settings(
+        changes=jam.read_changes("blues" if chords is None else chords, beats) if is_trading else None,
+        trade_bars=4 if trade is None else trade,
+        count_in_bars=0 if take else 1,
+        mode=mode.strip().lower(),
+        tempo_bpm=tempo,
+        swing=(2 if is_trading and not recite else 1) if swing is None else swing,
+        wait_beats=wait,
+        is_manual=manual,
+        split_pitch=jam.read_pitch(("0" if is_trading else "C4") if split is None else split),
+        keys=jam.read_control_keys(keyboard),
+        channel=channel,
+        seed=interpretation.seed,
+    )
+    if recite and out:
+        from melodia.formats import write
+
+        write(jam.recital(model, settings, interpretation), out)
+        say(f"Wrote {out}")
+        return
+
+    remembered, notices = memory_file.load() if memory_file else (jam.Remembered(), [])
+    for notice in [*notices, *(f"{take}: {each}" for each in (recording.score.notices if recording else ()))]:
+        warn(notice)
+    partner = jam.Partner(model.weights, jam.read_rewards(rewards), interpretation, remembered)
+    keeper = jam.Keeper(partner, memory_file)
+    for path in primers:
+        learned = partner.prime(read_take(path).notes, settings.split_pitch)
+        warn(f"{path}: learned {learned:,} notes" if learned else f"{path}: has nothing new above the split")
+    if port is not None:
+        out = out or jam.data_folder() / "duets" / f"{datetime.now():%Y-%m-%d-%H%M%S}.mid"
+        engine = _live(partner, settings, keeper, port, out_port or port, virtual, out)
+    elif recording:
+        if not len(recording.notes):
+            raise MelodiaError(f"{take}: has no notes to answer")
+        with progress("Jamming") as report:
+            engine = jam.jam_with_take(partner, settings, recording, report)
+        keeper.saving(engine, out)()
+    else:
+        keeper.saving(None, None)()
+        say(f"The memory holds {len(partner.repertoire.solo):,} notes")
+        return
+    _sum_up(jam.summary(engine), out, as_json)
+
+
+def _live(
+    partner: "Partner",
+    settings: "Settings",
+    keeper: "Keeper",
+    port: str,
+    out_port: str,
+    virtual: bool,
+    out: Path,
+) -> "Engine":
+    from melodia import jam
+    from melodia.live.clock import RealClock
+    from melodia.live.ports import open_input, open_output
+
+    jam.check_duet_path(out)
+    jam.warm_up(partner, settings)
+    with open_input(port, virtual=virtual) as source, open_output(out_port, virtual=virtual) as output:
+        both = jam.WithoutOwnEcho(source, output, RealClock())
+        engine = jam.Engine(partner, settings, RealClock(), both, both, warn)
+        with suppress(KeyboardInterrupt, SystemExit):
+            advice = (
+                "After a bar of clicks the first turn is yours"
+                if settings.changes
+                else "Play, then leave a gap"
+            )
+            warn(f"Listening to {source.name}. {advice}. Ctrl-C ends the jam.")
+            jam.jam_live(engine, keeper, out, source.is_connected, warn)
+        if not source.is_connected():
+            warn(f"{source.name} was disconnected.")
+    return engine
+
+
+def _sum_up(summary: dict[str, float | None], out: Path | None, as_json: bool) -> None:
+    yours, answers = summary["player_notes"], summary["answers"]
+    if as_json:
+        say(json.dumps(summary))
+    elif yours or answers:
+        say(
+            f"Wrote {out}: your {yours:,} notes, and {summary['partner_notes']:,} in {answers} answer{'s' * (answers != 1)}"
+        )
+    else:
+        say("Nothing was played, so no duet was written")
+    if yours and not summary["learned_notes"]:
+        warn("Every note lay below the split, so all counted as comping; try a lower --split.")

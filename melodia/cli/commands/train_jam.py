@@ -1,0 +1,63 @@
+"""`melodia train-jam`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from melodia.cli.output import progress, say, warn
+from melodia.errors import MelodiaError
+
+
+def command(
+    files: Annotated[
+        list[Path], typer.Argument(help="Takes, scores, folders of them, or CSV tables of solos.")
+    ],
+    out: Annotated[Path, typer.Option("--out", "-o", help="Model file to write (.npz).")],
+    chords: Annotated[
+        str | None,
+        typer.Option(help="The chords under the takes or scores, from their first bar.", metavar="CHORDS"),
+    ] = None,
+    beats: Annotated[int, typer.Option(help="Beats in a bar of --chords.")] = 4,
+    tune: Annotated[bool, typer.Option("--tune", help="Learn one tune by heart, for jam --recite.")] = False,
+    start: Annotated[
+        str, typer.Option(help="The model to go on from, or 'none' to start from nothing.", metavar="FILE")
+    ] = "jazz",
+    epochs: Annotated[int | None, typer.Option(min=1, max=10_000, help="Passes over the solos.")] = None,
+    seed: Annotated[int, typer.Option(min=0, help="The same seed trains the same model.")] = 0,
+) -> None:
+    """Retrain the improviser of `melodia jam` on your own solos, or teach it a tune."""
+    from melodia.files import refuse_overwrite
+    from melodia.formats import SCORE_SUFFIXES, find_score
+    from melodia.jam import training
+    from melodia.jam.changes import read_changes
+    from melodia.jam.model import Model, find_model, load_model, save_model
+    from melodia.jam.tunes import files_in, learn_tune, read_solos
+
+    if out.suffix.lower() != ".npz":
+        raise MelodiaError(f"{out}: a model's name must end in .npz")
+    paths = [find_score(path) for path in files_in(files, SCORE_SUFFIXES)]
+    is_new = start.lower() == "none"
+    refuse_overwrite(out, *paths, *([] if is_new else [find_model(start)]))
+    weights = training.random_weights(seed) if is_new else load_model(start).weights
+    changes = None if chords is None else read_changes(chords, beats)
+    solos = [solo for path in paths for solo in read_solos(path, changes)]
+    notes = sum(map(len, solos))
+    if tune and (len(solos) > 1 or epochs):
+        raise MelodiaError(
+            "--tune takes exactly one tune, and no --epochs: it goes on until it has learned it"
+        )
+
+    with progress("Training") as report:
+        if tune:
+            model, right = learn_tune(weights, solos[0], seed, report)
+            summary = f"it plays back {right} of the tune's {notes} notes exactly"
+            if right < notes:
+                warn("Leaps over two octaves cannot be learned, and a shorter tune is learned more surely.")
+        else:
+            recipe = training.FROM_NOTHING if is_new else training.ONWARD
+            recipe = recipe._replace(epochs=epochs or recipe.epochs)
+            model = Model(training.train(weights, training.Examples(solos), recipe, seed, report))
+            summary = f"trained on {notes:,} notes in {len(solos)} solo{'s' * (len(solos) > 1)}"
+    save_model(out, model)
+    say(f"Wrote {out}: {summary}")

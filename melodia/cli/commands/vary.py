@@ -1,0 +1,37 @@
+"""`melodia vary`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from melodia.cli.output import progress, say, warn
+from melodia.errors import MelodiaError
+
+
+def command(
+    tune: Annotated[Path, typer.Argument(help="A score in any format, or the name of an example.")],
+    out: Annotated[
+        Path | None, typer.Option("--out", "-o", help="File to write.", show_default="TUNE-varied.mid")
+    ] = None,
+    freedom: Annotated[float, typer.Option(help="From 0, as written, to 1, moving all that can move.")] = 0.5,
+    seed: Annotated[int, typer.Option(min=0, help="Each seed gives another variation.")] = 0,
+) -> None:
+    """Vary a melody's rhythm, as far as it can still be recognised note for note."""
+    from melodia.files import refuse_overwrite
+    from melodia.formats import check_output, find_score, read_score, write
+    from melodia.jam.varying import vary_rhythm
+
+    path = find_score(tune)
+    out = out or Path(f"{path.stem}-varied.mid")
+    check_output(out)
+    refuse_overwrite(out, path)
+    score = read_score(path)
+    try:
+        with progress("Varying") as report:
+            variation = vary_rhythm(score, freedom, seed, report)
+    except MelodiaError as error:
+        raise MelodiaError(f"{tune}: {error}") from error
+    for notice in write(variation.performance, out):
+        warn(f"{tune}: {notice}")
+    say(f"Wrote {out}: moved {variation.moved_notes} of the melody's {variation.melody_notes} notes")

@@ -1,0 +1,48 @@
+"""An improvising partner that learns a player's style and answers it."""
+
+from melodia.jam.changes import read_changes
+from melodia.jam.engine import Engine
+from melodia.jam.generator import evaluate
+from melodia.jam.model import load_model
+from melodia.jam.partner import Partner
+from melodia.jam.repertoire import MemoryFile, Remembered, data_folder
+from melodia.jam.rewards import DEFAULT_REWARDS_FILE, read_rewards
+from melodia.jam.session import (
+    Keeper,
+    WithoutOwnEcho,
+    check_duet_path,
+    jam_live,
+    jam_with_take,
+    summary,
+    take_tempo_bpm,
+    warm_up,
+)
+from melodia.jam.settings import Settings, read_control_keys, read_pitch
+from melodia.jam.tunes import midi_files, read_solos, recital
+
+__all__ = [
+    "DEFAULT_REWARDS_FILE",
+    "Engine",
+    "Keeper",
+    "MemoryFile",
+    "Partner",
+    "Remembered",
+    "Settings",
+    "WithoutOwnEcho",
+    "check_duet_path",
+    "data_folder",
+    "evaluate",
+    "jam_live",
+    "jam_with_take",
+    "load_model",
+    "midi_files",
+    "read_changes",
+    "read_control_keys",
+    "read_pitch",
+    "read_rewards",
+    "read_solos",
+    "recital",
+    "summary",
+    "take_tempo_bpm",
+    "warm_up",
+]

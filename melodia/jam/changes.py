@@ -1,0 +1,120 @@
+"""Chord progressions: the named ones, and those that a user types."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from melodia.chord_symbols import pitch_class
+from melodia.errors import MelodiaError
+from melodia.files import read_text
+from melodia.jam.harmony import NO_CHORD, named_chord, transposed
+from melodia.jam.solo import NO_METRE, TICKS_PER_BEAT, Solo
+from melodia.table import Ints
+
+MAX_BARS = 1000
+MAX_BEATS_PER_BAR = 12
+_TURNAROUND = "C6 A7 | Dm7 G7 | Em7 A7 | Dm7 G7 | Gm7 C7 | F7 F#o7"
+NAMED_IN_C = {
+    "blues": "C7 | F7 | C7 | C7 | F7 | F7 | C7 | C7 | G7 | F7 | C7 | G7",
+    "jazz blues": "C7 | F7 | C7 | Gm7 C7 | F7 | F#o7 | C7 | A7 | Dm7 | G7 | C7 A7 | Dm7 G7",
+    "minor blues": "Cm7 | Cm7 | Cm7 | Cm7 | Fm7 | Fm7 | Cm7 | Cm7 | Ab7 | G7 | Cm7 | G7",
+    "rhythm changes": f"{_TURNAROUND} | Em7 A7 | Dm7 G7 | {_TURNAROUND} | Dm7 G7 | C6 | "
+    f"E7 | E7 | A7 | A7 | D7 | D7 | G7 | G7 | {_TURNAROUND} | Dm7 G7 | C6",
+    "ii v i": "Dm7 | G7 | Cmaj7 | Cmaj7",
+}
+_SAME_AGAIN = ("%", "/", ".", "-")
+
+
+class Changes(NamedTuple):
+    """Chords that go round and round from tick 0."""
+
+    start_ticks: Ints
+    chords: Ints  # packed
+    length_ticks: int
+    beats_per_bar: int  # 0 where there is no metre
+
+    @property
+    def bar_ticks(self) -> int:
+        """The length of a bar."""
+        return self.beats_per_bar * TICKS_PER_BEAT
+
+    def chord_at(self, tick: Ints) -> Ints:
+        """The chord on each tick."""
+        return self.chords[np.searchsorted(self.start_ticks, tick % self.length_ticks, "right") - 1]
+
+    def beat_at(self, tick: Ints) -> Ints:
+        """The beat of the bar in which each tick lies."""
+        return tick // TICKS_PER_BEAT % self.beats_per_bar if self.beats_per_bar else tick * 0 + NO_METRE
+
+    def under(self, tick: ArrayLike, held_ticks: ArrayLike, pitch: ArrayLike, tempo_bpm: ArrayLike) -> Solo:
+        """Notes as a solo over these chords."""
+        whole = np.rint(tick).astype(np.int64)
+        return Solo.build(whole, held_ticks, pitch, self.chord_at(whole), self.beat_at(whole), tempo_bpm)
+
+
+NO_CHANGES = Changes(np.zeros(1, np.int64), np.array([NO_CHORD]), TICKS_PER_BEAT, 0)
+
+
+def read_changes(typed: str, beats_per_bar: int = 4) -> Changes:
+    """A name such as "blues in F", bars such as "Dm7 G7 | Cmaj7", or a text file that holds either."""
+    if not 2 <= beats_per_bar <= MAX_BEATS_PER_BAR:
+        raise MelodiaError(f"beats in a bar must be from 2 to {MAX_BEATS_PER_BAR}, not {beats_per_bar}")
+    is_file = bool(re.search(r"\.[a-z]{2,6}$", typed, re.IGNORECASE))
+    text = read_text(Path(typed)) if is_file else typed
+    try:
+        return _parse(text, beats_per_bar)
+    except MelodiaError as error:
+        raise MelodiaError(f"{typed if is_file else 'chords'}: {error}") from error
+
+
+def _parse(text: str, beats_per_bar: int) -> Changes:
+    text = "\n".join(line for line in text.splitlines() if not line.lstrip().startswith("#"))
+    words = " ".join(re.split(r"[-_–\s]+", text.strip().lower().replace("♭", "b").replace("♯", "#")))
+    for name, bars_in_c in NAMED_IN_C.items():
+        if named := re.fullmatch(rf"([a-g][#b]?) {name}|{name}(?: in)?(?: ([a-g][#b]?))?", words):
+            changes = _parse(bars_in_c, beats_per_bar)
+            return changes._replace(
+                chords=transposed(changes.chords, pitch_class(named[1] or named[2] or "c"))
+            )
+
+    bars = _bars(text)
+    if not 1 <= len(bars) <= MAX_BARS:
+        raise MelodiaError(f"there must be from 1 to {MAX_BARS:,} bars, such as 'Dm7 | G7 | Cmaj7'")
+    starts: list[int] = []
+    chords: list[int] = []
+    for number, symbols in enumerate(bars):
+        if len(symbols) > beats_per_bar:
+            raise MelodiaError(f"bar {number + 1} has more chords than its {beats_per_bar} beats")
+        if symbols == ["%"] and number:
+            symbols = bars[number] = bars[number - 1]
+        for place, symbol in enumerate(symbols):
+            if symbol not in _SAME_AGAIN or not chords:
+                beat = -(-place * beats_per_bar // len(symbols))  # the earlier chords get the spare beats
+                starts.append((number * beats_per_bar + beat) * TICKS_PER_BEAT)
+                chords.append(_chord(symbol, number + 1))
+    return Changes(
+        np.array(starts), np.array(chords), len(bars) * beats_per_bar * TICKS_PER_BEAT, beats_per_bar
+    )
+
+
+def _bars(text: str) -> list[list[str]]:
+    """The symbols in each bar. Without bar lines, each chord has a bar."""
+    text = re.sub(r"\([^()]*\)", lambda brackets: re.sub(r"[,\s]", "", brackets[0]), text)
+    if "|" in text:
+        bars = [re.findall(r"[^\s,;:]+", bar) for bar in re.split(r"[|\n]", text)]
+    elif re.search("[,;]", text):
+        bars = [bar.split() for bar in re.split(r"[,;\n]", text)]
+    else:
+        bars = [[symbol] for symbol in text.split() if symbol not in ("-", "–")]
+    return [bar for bar in bars if bar]
+
+
+def _chord(symbol: str, bar: int) -> int:
+    try:
+        return named_chord(symbol)
+    except MelodiaError as error:
+        advice = f" (or name a progression: {', '.join(NAMED_IN_C)})" if bar == 1 else ""
+        raise MelodiaError(f"bar {bar}: {error}{advice}") from error

@@ -1,0 +1,94 @@
+"""What the ways of taking turns share: an ear on the player, and voices on the output."""
+
+from collections import deque
+from collections.abc import Iterable, Mapping
+from math import inf
+
+import numpy as np
+
+from melodia.jam.duet import Track
+from melodia.jam.playing import TOGETHER_S, Playing, top_line
+from melodia.jam.settings import Settings
+from melodia.live.clock import Clock
+from melodia.live.held import TrackedOutput, is_strike, key_of
+from melodia.live.streams import Output, Timed
+
+LONGEST_HOLD_S = 8.0  # a key held longer counts as silence, so that a lost note-off cannot mute the partner
+TOO_LATE_S = 0.15  # after a stall, notes this overdue are left out rather than played in a heap
+
+
+class Ear:
+    """Follows the keys at and above the split, and hands over what was played on them."""
+
+    def __init__(self, track: Track, settings: Settings) -> None:
+        self._track = track
+        self._split_pitch = settings.split_pitch
+        self._control_keys = list(settings.keys or ())
+        self._handed_over = 0
+        self._struck_s = self._moved_s = -inf
+
+    def is_line(self, pitch: int) -> bool:
+        """Whether a key belongs to the solo line."""
+        return pitch >= self._split_pitch and pitch not in self._control_keys
+
+    def notice(self, time_s: float, message: bytes) -> None:
+        """Take note that a key of the line went down or came up."""
+        self._moved_s = time_s
+        if is_strike(message):
+            self._struck_s = time_s
+
+    @property
+    def silent_from_s(self) -> float:
+        """When the line fell silent, or will count as silent if nothing changes."""
+        is_sounding = any(map(self.is_line, self._track.down))
+        return min(inf if is_sounding else self._moved_s, self._struck_s + LONGEST_HOLD_S)
+
+    def take(self, now_s: float, before_s: float = inf) -> Playing:
+        """The line played since the last call, with its first gap counted from time 0."""
+        strokes = self._track.strokes(now_s, self._handed_over)
+        count = int(np.searchsorted(strokes.onset_s, before_s))
+        while 0 < count < len(strokes) and strokes.onset_s[count] - strokes.onset_s[count - 1] <= TOGETHER_S:
+            count += 1  # a chord stays whole
+        self._handed_over += count
+        strokes = strokes.take(slice(count))
+        return top_line(
+            strokes.take(~(strokes.pitch[:, None] == self._control_keys).any(axis=1)), self._split_pitch
+        )
+
+
+class Voice:
+    """Sends messages when they are due, and writes them into the tracks of their channels."""
+
+    def __init__(self, output: Output, clock: Clock, tracks: Mapping[int, Track]) -> None:
+        self._output = output
+        self._clock = clock
+        self._tracks = tracks
+        self._tracked = TrackedOutput(self)
+        self._waiting: deque[Timed] = deque()
+
+    @property
+    def next_s(self) -> float:
+        """When the next message is due."""
+        return self._waiting[0][0] if self._waiting else inf
+
+    def play(self, messages: Iterable[Timed], start_s: float) -> None:
+        """Add messages, timed from `start_s`."""
+        later = ((start_s + time_s, message) for time_s, message in messages)
+        self._waiting = deque(sorted([*self._waiting, *later], key=lambda timed: timed[0]))
+
+    def send_due(self, now_s: float) -> None:
+        """Send all that is due."""
+        while self.next_s <= now_s:
+            due_s, message = self._waiting.popleft()
+            if now_s - due_s < TOO_LATE_S if is_strike(message) else self._tracked.held.keys[key_of(message)]:
+                self._tracked.send(message)
+
+    def stop(self) -> None:
+        """Let go of every key, and drop the rest."""
+        self._waiting.clear()
+        self._tracked.release()
+
+    def send(self, message: bytes) -> None:
+        """Send one message now."""
+        self._output.send(message)
+        self._tracks[key_of(message)[0]].follow(self._clock.now_s(), message)
