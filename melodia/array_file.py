@@ -17,6 +17,10 @@ MAX_UNPACKED_BYTES = 256 * 2**20
 _METADATA = "metadata"
 
 
+class NewerVersionError(MelodiaError):
+    """The file is sound, but was saved by a later release."""
+
+
 class ArrayFile(NamedTuple):
     """What one file holds. The metadata includes its `format` and `version`."""
 
@@ -53,7 +57,7 @@ def load_arrays(path: Path, kind: str, newest_version: int) -> ArrayFile:
     except Exception as error:  # zipfile, zlib, numpy and json raise a dozen types between them
         raise damaged from error
     if is_this_kind and is_newer:
-        raise MelodiaError(
+        raise NewerVersionError(
             f"{path}: saved by a newer melodia (version {metadata['version']}); upgrade to open it"
         )
     if not is_this_kind or not all(a.dtype.kind in "biuf" and np.isfinite(a).all() for a in arrays.values()):

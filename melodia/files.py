@@ -14,9 +14,10 @@ def read_bytes(path: Path) -> bytes:
     """A whole input file, refused if it is over the size limit."""
     try:
         with path.open("rb") as file:
-            if os.fstat(file.fileno()).st_size > MAX_FILE_BYTES:
+            size = os.fstat(file.fileno()).st_size
+            if size > MAX_FILE_BYTES:
                 raise MelodiaError(f"{path}: larger than the limit of {MAX_FILE_BYTES >> 20} MB")
-            return file.read(MAX_FILE_BYTES)
+            return file.read(size or MAX_FILE_BYTES)  # a pipe has no size
     except OSError as error:
         raise MelodiaError(f"{path}: cannot read it: {error.strerror}") from error
 

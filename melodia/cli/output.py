@@ -14,6 +14,11 @@ def plain(text: str) -> str:
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
+def minutes_and_seconds(seconds: float) -> str:
+    """A length of time, as 3:07."""
+    return "{}:{:02}".format(*divmod(round(seconds), 60))
+
+
 def say(line: str = "") -> None:
     """A line of results, on standard output."""
     typer.echo(plain(line))
