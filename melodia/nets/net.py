@@ -1,0 +1,86 @@
+"""A trained net of any architecture: the performer, and its file."""
+
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Protocol, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from melodia.analysis import Attributes
+from melodia.array_file import load_arrays, save_arrays
+from melodia.deviations import Deviations
+from melodia.errors import MelodiaError, unknown_name
+from melodia.files import locate
+from melodia.nets.prediction import Prediction, deviations_of
+from melodia.notes import Notes
+from melodia.score import Score
+
+FORMAT_VERSION = 1
+DEFAULT_NET = "pianist"
+SHIPPED_NETS = (DEFAULT_NET, "feed-forward", "ecological", "ecological-predictive")
+ARCHITECTURES = {"pianist": "melodia.nets.pianist.network"}  # the module that runs each
+
+
+class Architecture(Protocol):
+    """A module that runs one kind of net."""
+
+    def predict(self, net: "Net", attributes: Attributes) -> Prediction:
+        """What the net makes of a score."""
+
+
+@dataclass(frozen=True, eq=False)
+class Net:
+    """Weights, and metadata that names their inputs and credits their data."""
+
+    architecture: str
+    metadata: dict[str, Any]
+    arrays: dict[str, NDArray[Any]]
+    pedal: bool = True  # without it the fingers hold the notes that the pedal would have
+
+    def predict(self, attributes: Attributes) -> Prediction:
+        """The net's raw outputs."""
+        return cast(Architecture, import_module(ARCHITECTURES[self.architecture])).predict(self, attributes)
+
+    def deviations(self, attributes: Attributes, seed: int = 0) -> Deviations:
+        """How the net plays the score. It has no randomness of its own."""
+        return deviations_of(self.predict(attributes), attributes, pedal=self.pedal)
+
+
+def load_net(name: str | Path) -> Net:
+    """A model file, or the shipped net of that name."""
+    path = Path(name)
+    if not (path.is_file() or path.suffix or len(path.parts) != 1 or path.name.lower() in SHIPPED_NETS):
+        raise unknown_name("net", path.name, SHIPPED_NETS)
+    path = locate(name, "net", "models", ".npz")
+    metadata, stored = load_arrays(path, "net", FORMAT_VERSION)
+    architecture = str(metadata.pop("architecture", ""))
+    if architecture not in ARCHITECTURES:
+        raise MelodiaError(f"{path}: unknown architecture {architecture!r:.40}; is it from a newer melodia?")
+    arrays = {
+        key: value.astype(np.float32) if value.dtype == np.float16 else value for key, value in stored.items()
+    }
+    net = Net(architecture, metadata, arrays)
+    _check(net, path)
+    return net
+
+
+def save_net(net: Net, path: Path) -> None:
+    """Write a model file. Float16 arrays are stored as such, and come back as float32."""
+    save_arrays(path, "net", FORMAT_VERSION, {**net.metadata, "architecture": net.architecture}, net.arrays)
+
+
+def _check(net: Net, path: Path) -> None:
+    """Play a few notes: that meets every missing array, wrong shape and unknown input at once."""
+    attributes = Attributes(Score(Notes.build([0, 0, 1, 2], 1, [48, 60, 62, 64])))
+    try:
+        with np.errstate(all="ignore"):
+            played = net.deviations(attributes)
+    except (KeyError, IndexError, TypeError, ValueError, AttributeError) as error:
+        cause = (
+            f"it lacks or asks for {error!s:.40}" if isinstance(error, KeyError) else "its parts do not fit"
+        )
+        raise MelodiaError(f"{path}: a damaged model: {cause}") from error
+    if not all(np.isfinite(column).all() for column in vars(played).values()):
+        raise MelodiaError(f"{path}: a damaged model: its outputs are not numbers")
