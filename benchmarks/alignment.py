@@ -2,8 +2,8 @@
 
     python benchmarks/alignment.py ../shared/corpus/dev [--score export.mid] [--every 5] [--commands]
 
-Notes of equal onset and pitch count as one. Grace notes are left out, since the forms of a score place them
-differently, and so are pieces whose score does not have the table's notes in the table's places.
+Notes of equal onset and pitch count as one. Notes that the table lacks, such as played-out ornaments, are
+left out, and so are pieces whose score does not have the table's notes in the table's places.
 """
 
 import argparse
@@ -20,6 +20,7 @@ from melodia.errors import MelodiaError
 from melodia.formats import read_score
 from melodia.formats.midi import read_take
 from melodia.takes import align
+from melodia.takes.pairs import listed_onsets
 
 Place = tuple[int, int]  # onset in 48ths of a quarter, and pitch
 LEAST_SHARED_NOTES = 0.9
@@ -32,7 +33,7 @@ def place(onset_quarters: float, pitch: int) -> Place:
 def read_table(piece: Path) -> tuple[set[Place], dict[str, dict[Place, list[float]]]]:
     """The written notes, and for each take the seconds at which they were struck."""
     with gzip.open(piece / "alignment.csv.gz", "rt") as file:
-        rows = [row for row in csv.DictReader(file) if row["grace"] == "0"]
+        rows = list(csv.DictReader(file))
     places = [place(float(row["onset"]), int(row["pitch"])) for row in rows]
     takes: dict[str, dict[Place, list[float]]] = {name: {} for name in rows[0] if name.endswith(".mid")}
     for name, struck in takes.items():
@@ -68,15 +69,14 @@ def main() -> None:
     scores, notes, align_s, command_s = [], 0, 0.0, 0.0
     for path in sorted(options.corpus.glob(f"*/{options.score}"))[:: options.every]:
         score, (written, takes) = read_score(path), read_table(path.parent)
-        main = score.notes.is_main
-        places = list(map(place, score.notes.onset_quarters[main], score.notes.pitch[main]))
+        places = list(map(place, listed_onsets(score.notes), score.notes.pitch))
         if len(written.intersection(places)) < LEAST_SHARED_NOTES * len(written):
             print(f"{path.parent.name:60} not the table's notes")
             continue
         for name, theirs in takes.items():
             take, start = read_take(path.parent / "takes" / name), time.process_time()
             try:
-                struck_s = align(score, take, name).pick(take.notes.onset_s)[main]
+                struck_s = align(score, take, name).pick(take.notes.onset_s)
             except MelodiaError as error:
                 print(error)
                 scores.append(0.0)

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from melodia.errors import MelodiaError
-from melodia.notes import Mark
 from melodia.performance import Performance
 from melodia.runs import window_mean
 from melodia.score import Score
@@ -13,16 +12,16 @@ from melodia.table import Bools, Floats, Ints
 from melodia.takes.following import build_chords, follow
 from melodia.takes.pairing import pair_notes
 from melodia.takes.route import Route, find_route
-from melodia.takes.series import group_median, running_median
+from melodia.takes.series import group_median
 from melodia.timemap import TimeMap
 
 MIN_AGREEMENT = 0.6
 CUT_CHORDS = 8  # a longer run of chords passed over was left out, not fumbled
-SPREAD_S = 0.13
-SPREAD_PER_LENGTH = 0.2
-DECORATION_WORTH = 0.9
-LEAST_FIT = 0.35
-ROUNDS = 2
+SPREAD_S = 0.22  # a note's timing spread is this, and a share of its length
+SPREAD_PER_LENGTH = 0.4
+DECORATION_WORTH = 0.9  # so that a main note wins a stroke that both could have
+LEAST_FIT = 0.35  # a right note with fewer right ones around it is chance
+ROUNDS = 2  # of pairing notes, each on the clock that the last one gave
 
 
 class Alignment(NamedTuple):
@@ -116,15 +115,12 @@ def _match(written: _Written, route: Route, pitch: Ints, onset_s: Floats) -> tup
     gap_s = np.diff(written.chord_s, prepend=0)
     chords = build_chords(written.chord, written.pitch, sounds_in, written.is_main, gap_s)
     near = written.chord[route.place]
-    reach = max(4 * route.block_notes, int(np.diff(near).max(initial=0)) + 1)
-    pace = _local_pace(written.chord_s[near], onset_s, written.chord_s[-1], route.block_notes)
-    path = follow(chords, pitch, onset_s, near, reach, pace)
+    pace = _local_pace(written, route, onset_s)
+    path = follow(chords, pitch, onset_s, near, 2 * route.block_notes, pace)
 
     cost = chords.key_costs[path, pitch]
-    # A right note among many wrong ones is chance.
-    fits = np.flatnonzero(
-        (cost == 0) & (window_mean(np.arange(len(cost), dtype=float), cost < 1, 4, 4) > LEAST_FIT)
-    )
+    fit_around = window_mean(np.arange(len(cost), dtype=float), cost < 1, 4, 4)
+    fits = np.flatnonzero((cost == 0) & (fit_around > LEAST_FIT))
     found = np.full(len(written.pitch), -1)
     if not len(fits):
         return found, 0.0
@@ -138,7 +134,7 @@ def _match(written: _Written, route: Route, pitch: Ints, onset_s: Floats) -> tup
         chord_due_s = clock.to_seconds(written.chord_s)
         room_s = np.gradient(chord_due_s)[chord] if size > 1 else 0
         held_s = clock.to_seconds(written.sounding_s[rows] + written.length_s[rows]) - due_s
-        spread_s = SPREAD_S + SPREAD_PER_LENGTH * np.maximum(room_s, np.minimum(held_s, 1)) + 0.1 * ~is_main
+        spread_s = SPREAD_S + SPREAD_PER_LENGTH * np.maximum(room_s, np.minimum(held_s, 1))
         worth = np.where(is_main, 1, DECORATION_WORTH)
         found[rows] = pair_notes(written.pitch[rows], due_s, spread_s, worth, pitch, onset_s)
         anchors = rows[is_main & (found[rows] >= 0)]
@@ -150,13 +146,15 @@ def _match(written: _Written, route: Route, pitch: Ints, onset_s: Floats) -> tup
     return found, float(np.sqrt(heard * explained))
 
 
-def _local_pace(written_s: Floats, played_s: Floats, total_s: float, block: int) -> Floats:
+def _local_pace(written: _Written, route: Route, played_s: Floats) -> Floats:
     """Played over written time around each played note."""
-    index = np.arange(len(played_s))
-    early, late = np.maximum(index - 3 * block, 0), np.minimum(index + 3 * block, index[-1])
-    if len(index) < 4 * block:
-        return np.full(len(index), (played_s[-1] - played_s[0] + 1) / total_s)
-    return (played_s[late] - played_s[early] + 0.5) / (written_s[late] - written_s[early] + 0.5)
+    index, reach = np.arange(len(played_s)), 3 * route.block_notes
+    if len(index) <= reach:
+        return np.full(len(index), (played_s[-1] - played_s[0] + 1) / written.chord_s[-1])
+    advance_s = np.diff(written.chord_s[written.chord[route.place]])
+    written_s = np.append(0, np.cumsum(advance_s * (np.diff(route.passage[route.place]) == 0)))
+    early, late = np.maximum(index - reach, 0), np.minimum(index + reach, index[-1])
+    return np.asarray((played_s[late] - played_s[early] + 0.5) / (written_s[late] - written_s[early] + 0.5))
 
 
 def _is_reached(is_struck: Bools) -> Bools:

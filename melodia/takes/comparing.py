@@ -54,7 +54,7 @@ class Comparison(NamedTuple):
         }
 
 
-class _Jury(NamedTuple):
+class Jury(NamedTuple):
     """What is needed of a piece's takes, whatever the performance."""
 
     beats: Floats
@@ -63,7 +63,7 @@ class _Jury(NamedTuple):
     variation: dict[str, float]
 
 
-_juries: WeakKeyDictionary[Piece, _Jury] = WeakKeyDictionary()
+_juries: WeakKeyDictionary[Piece, Jury] = WeakKeyDictionary()
 
 
 def compare(performance: Performance, piece: Piece, name: str = "the performance") -> Comparison:
@@ -74,7 +74,7 @@ def compare(performance: Performance, piece: Piece, name: str = "the performance
     else:
         alignment = align(score, performance, name)
     if piece not in _juries:
-        _juries[piece] = _convene(piece)
+        _juries[piece] = convene(piece)
     jury = _juries[piece]
     ours = _curves(score, performance, alignment, jury.beats)
     return Comparison(
@@ -101,11 +101,12 @@ def _has_rows_of(a: Score, b: Score) -> bool:
     )
 
 
-def _convene(piece: Piece) -> _Jury:
+def convene(piece: Piece) -> Jury:
+    """Measure a piece's takes."""
     score = piece.score
     beats = beat_grid(score, (read_clock(score, take.performance, take.alignment) for take in piece.takes))
     curves = [_curves(score, take.performance, take.alignment, beats) for take in piece.takes]
-    return _Jury(
+    return Jury(
         beats,
         curves,
         {name: _mean([_agree(name, a, b) for a, b in combinations(curves, 2)]) for name in MEASURES},

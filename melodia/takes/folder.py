@@ -43,7 +43,8 @@ def find_pieces(folder: Path) -> tuple[list[PieceFiles], list[str]]:
         subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
         is_annex = here != folder and here.name.lower() in TAKE_FOLDERS + SCORE_FOLDERS
         for path in (here / name for name in sorted(names) if not name.startswith(".")):
-            if path.suffix.lower() in SCORE_SUFFIXES:
+            is_remark = path.suffix.lower() == ".txt" and path.stem.lower() != "score"
+            if path.suffix.lower() in SCORE_SUFFIXES and not is_remark:
                 files_by_home[here.parent if is_annex else here].append(path)
     for home, files in files_by_home.items():
         prefix = "/".join(home.relative_to(folder).parts)

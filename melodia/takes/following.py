@@ -9,14 +9,15 @@ from numpy.typing import NDArray
 from melodia.table import Bools, Floats, Ints
 
 # Costs are in wrong notes.
-DECORATION_COST = 0.3  # a grace note or part of an ornament
-NEIGHBOUR_COST = 0.6  # a note of the chord before or after: the hands are not together
+DECORATION_COST = 0.1  # a grace note or part of an ornament
+NEIGHBOUR_COST = 0.8  # a note of the chord before or after: the hands are not together
 MISSED_CHORD_COST = 0.35
 GAP_COST = 0.4  # once for each run of missed chords
-TIMING_COST = 0.5  # for each factor of e between the time expected and the time taken
-MAX_TIMING_COST = 0.7
+TIMING_COST = 0.8  # for each factor of e between the time expected and the time taken
+MAX_TIMING_COST = 0.9
 EDGE_COST = 1.5  # for starting after the first chord, or stopping before the last
 TOGETHER_S = 0.04
+BAND_MARGIN_CHORDS = 32
 BAND_NOTES = 48  # this many played notes share one band of chords
 
 
@@ -39,8 +40,9 @@ def build_chords(chord: Ints, pitch: Ints, sounds_in: Ints, is_main: Bools, gap_
 
 
 def follow(chords: Chords, pitch: Ints, onset_s: Floats, near: Ints, reach: int, pace: Floats) -> Ints:
-    """For each played note its chord, never going back, and within about `reach` chords of `near`.
+    """For each played note its chord, never going back, and close to the guess in `near`.
 
+    That guess may be up to `reach` notes early or late.
     `pace` is a guess, for each played note, at played over written time.
     """
     size = len(chords.gap_s)
@@ -54,7 +56,8 @@ def follow(chords: Chords, pitch: Ints, onset_s: Floats, near: Ints, reach: int,
     bands = []
     for start in range(0, len(pitch), BAND_NOTES):
         notes = slice(start, start + BAND_NOTES)
-        low, high = max(near[notes][0] - reach, 0), min(near[notes][-1] + reach + 1, size)
+        around = near[max(start - reach, 0) : notes.stop + reach]
+        low, high = max(around[0] - BAND_MARGIN_CHORDS, 0), min(around[-1] + BAND_MARGIN_CHORDS, size)
         keys = chords.key_costs[low:high, pitch[notes]].T.astype(np.float64)
         expected = np.log(pace[notes, None] * gaps_s[:, None, low:high] + TOGETHER_S)
         timing = np.minimum(TIMING_COST * np.abs(expected - waited[notes, None]), MAX_TIMING_COST)

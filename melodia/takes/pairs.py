@@ -3,17 +3,23 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from melodia.notes import Mark
+from melodia.notes import Mark, Notes
 from melodia.performance import Performance
 from melodia.score import Score
+from melodia.table import Floats
 from melodia.takes.alignment import CUT_CHORDS, Alignment
+
+
+def listed_onsets(notes: Notes) -> Floats:
+    """Where a table lists each note: grace notes with their principal, ornaments where they sound."""
+    return np.where(notes.has(Mark.ORNAMENT), notes.sounding_onset_quarters, notes.onset_quarters)
 
 
 def pair_columns(score: Score, take: Performance, alignment: Alignment) -> dict[str, ArrayLike]:
     """One row for each written note, with how it was played or else NaN."""
     notes = score.notes
     return {
-        "onset_quarters": notes.onset_quarters,
+        "onset_quarters": listed_onsets(notes),
         "duration_quarters": notes.duration_quarters,
         "pitch": notes.pitch,
         "bar": score.bar_at(notes.onset_quarters).astype(np.int64),

@@ -1,6 +1,6 @@
 """The coarse stage of alignment: which passages of the score a take plays, and in what order.
 
-Blocks of notes are compared by the keys they use. Counting in notes and not in seconds makes tempo irrelevant.
+Blocks of notes are compared by the keys they use. Counting in notes, not seconds, makes tempo irrelevant.
 """
 
 from typing import NamedTuple

@@ -19,7 +19,7 @@ def group_median(group: Ints, values: Floats, size: int) -> Floats:
 
 
 def consensus(rows: list[Floats], tolerance: float = np.inf) -> Floats:
-    """The mean of equally long rows, each value first brought within `tolerance` of the median at its place."""
+    """The mean of equally long rows, each value first brought within `tolerance` of their median."""
     size = len(rows[0])
     place, values = np.tile(np.arange(size), len(rows)), np.concatenate(rows)
     median = group_median(place, values, size)[place]

@@ -50,7 +50,7 @@ def found_in(folder, names):
             ["scores/air.mid", "scores/jig.mid", "takes/air.mid", "takes/jig-2.mid"],
             {"air": (["air.mid"], ["air.mid"]), "jig": (["jig.mid"], ["jig-2.mid"])},
         ),
-        (["air.mid", "takes/x.mid"], {"air": (["air.mid"], ["x.mid"])}),
+        (["air.mid", "README.txt", "takes/x.mid"], {"air": (["air.mid"], ["x.mid"])}),
         (["score.mid", "take.mid", "take2.mid"], {"me": (["score.mid"], ["take.mid", "take2.mid"])}),
     ],
 )
