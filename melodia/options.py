@@ -1,18 +1,24 @@
 """From the options that the command line and the Python API share to an interpretation."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from melodia.deviations import Performer
 from melodia.errors import MelodiaError, unknown_name
 from melodia.formats import read_score
 from melodia.interpretation import Amount, Interpretation
 from melodia.performance import Performance
+from melodia.performers import Divided, Layered
 from melodia.score import Score
 
 
 def interpret(
     *,
+    net: str | Path | None = None,
+    time_net: str | Path | None = None,
+    loudness_net: str | Path | None = None,
     preset: str | Path | None = None,
     rules: str | None = None,
     weights: str | None = None,
@@ -24,10 +30,28 @@ def interpret(
     pedal: bool = True,
 ) -> Interpretation:
     """The interpretation that the options of `melodia render` describe."""
-    from melodia.rules import choose_rules
+    layers: list[Performer] = []
+    has_rules = any(option is not None for option in (preset, rules, weights))
+    if not has_rules or any(option is not None for option in (net, time_net, loudness_net)):
+        layers.append(_choose_nets(net, time_net, loudness_net, pedal))
+    if has_rules:
+        from melodia.rules import choose_rules
 
-    performer = choose_rules(rules, weights, None if preset is None else str(preset))
+        layers.append(choose_rules(rules, weights, None if preset is None else str(preset)))
+    performer = Layered(*layers) if len(layers) > 1 else layers[0]
     return Interpretation(performer, read_amount(amount), tempo, seed, variation, keep_tempo, pedal)
+
+
+def _choose_nets(
+    net: str | Path | None, time_net: str | Path | None, loudness_net: str | Path | None, pedal: bool
+) -> Performer:
+    """`net`, or the default, plays whatever has no net of its own."""
+    from melodia.nets.net import DEFAULT_NET, load_net
+
+    main = DEFAULT_NET if net is None else net
+    names = [main if name is None else name for name in (time_net, loudness_net, None)]
+    nets = {name: replace(load_net(name), pedal=pedal) for name in dict.fromkeys(names)}
+    return nets[main] if len(nets) == 1 else Divided(*(nets[name] for name in names))
 
 
 def perform(score: Score | str | Path, **options: Any) -> Performance:

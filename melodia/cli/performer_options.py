@@ -20,8 +20,19 @@ def _option(
 
 
 _OPTIONS = [
+    _option(
+        "net",
+        str | None,
+        None,
+        "Play by a net: pianist (the default), feed-forward, ecological, ecological-predictive.",
+        "NAME|FILE",
+    ),
+    _option("time_net", str | None, None, "Another net for timing alone.", "NAME|FILE"),
+    _option("loudness_net", str | None, None, "Another net for loudness alone.", "NAME|FILE"),
     _option("preset", str | None, None, "Play by rules: piano, baroque, romantic, swing, kth.", "NAME|FILE"),
-    _option("rules", str | None, None, "Play only these rules: phrase,leap or phrase=1.5,leap.", "LIST"),
+    _option(
+        "rules", str | None, None, "Play these rules, alone or on top of --net: phrase=1.5,leap.", "LIST"
+    ),
     _option("weights", str | None, None, "One weight for each of --rules (1.5,0.8), or phrase=1.5.", "LIST"),
     _option(
         "amount",
