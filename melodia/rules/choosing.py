@@ -18,16 +18,16 @@ def choose_rules(rules: str | None = None, weights: str | None = None, preset: s
     parameters of `preset` if one is named, and otherwise at weight 1 with default parameters. `weights`
     lists one number for each of `rules` ("1.5,0.8"), or sets rules by name ("phrase=1.5").
     """
-    if rules is None:
-        chosen, listed = load_preset(DEFAULT_PRESET if preset is None else preset), []
-    else:
-        base = Preset() if preset is None else load_preset(preset)
-        pairs = [pair for item in _items(rules, "--rules") for pair in _read_rule(item)]
-        listed = [name for name, _ in pairs]
-        _refuse_repeats(listed, "--rules")
-        usual = {name: base.weights.get(name) or 1.0 for name in listed}
-        chosen = replace(base, weights=usual | {name: weight for name, weight in pairs if weight is not None})
-    return chosen if weights is None else chosen.with_weights(_read_weights(weights, listed))
+    base = (
+        Preset()
+        if preset is None and rules is not None
+        else load_preset(DEFAULT_PRESET if preset is None else preset)
+    )
+    listed = {} if rules is None else _read_rules(_items(rules, "--rules"), "--rules")
+    if rules is not None:
+        given = {name: weight for name, weight in listed.items() if weight is not None}
+        base = replace(base, weights={name: base.weights.get(name) or 1.0 for name in listed} | given)
+    return base if weights is None else base.with_weights(_read_weights(_items(weights, "--weights"), listed))
 
 
 def _items(text: str, option: str) -> list[str]:
@@ -37,25 +37,38 @@ def _items(text: str, option: str) -> list[str]:
     return items
 
 
-def _read_rule(item: str) -> list[tuple[str, float | None]]:
-    typed, equals, number = item.partition("=")
-    names = list(RULES) if typed.lower() == "all" else [rule_name(typed)]
-    return [(name, _number(number, item) if equals else None) for name in names]
+def _read_rules(items: list[str], option: str) -> dict[str, float | None]:
+    """Rules in the order given, each with its weight if it has one."""
+    every: dict[str, float | None] = {}
+    named: dict[str, float | None] = {}
+    for item in items:
+        typed, equals, number = item.partition("=")
+        weight = _number(number, item) if equals else None
+        if typed.lower() == "all":
+            every = dict.fromkeys(RULES, weight)
+        elif (name := rule_name(typed)) in named:
+            raise MelodiaError(f"{option} names {name} more than once")
+        else:
+            named[name] = weight
+    return every | named
 
 
-def _read_weights(text: str, listed: list[str]) -> dict[str, float]:
-    items = _items(text, "--weights")
+def _read_weights(items: list[str], listed: dict[str, float | None]) -> dict[str, float]:
+    """Bare numbers go, in order, to all the listed rules or to those that have no weight yet."""
+    pairs = _read_rules([item for item in items if "=" in item], "--weights")
+    named = {name: weight for name, weight in pairs.items() if weight is not None}
     numbers = [_number(item, item) for item in items if "=" not in item]
-    if numbers and not listed:
+    if not numbers:
+        return named
+    if not listed:
         raise MelodiaError("--weights without --rules must name each rule, as in --weights phrase=1.5")
-    named = [(name, weight or 0.0) for item in items if "=" in item for name, weight in _read_rule(item)]
-    unnamed = [name for name in listed if name not in dict(named)]
-    if numbers and len(numbers) != len(unnamed):
-        raise MelodiaError(
-            f"--weights needs one number for each rule: got {len(numbers)} for {len(unnamed)} "
-            f"({', '.join(unnamed)})"
-        )
-    return dict([*zip(unnamed, numbers, strict=False), *named])
+    unweighted = [name for name, weight in listed.items() if weight is None and name not in named]
+    for names in (unweighted, list(listed)):
+        if len(names) == len(numbers):
+            return dict(zip(names, numbers, strict=True)) | named
+    raise MelodiaError(
+        f"--weights needs a number for each rule: got {len(numbers)} for {len(listed)} ({', '.join(listed)})"
+    )
 
 
 def _number(text: str, item: str) -> float:
@@ -63,9 +76,3 @@ def _number(text: str, item: str) -> float:
         return float(text)
     except ValueError:
         raise MelodiaError(f"{item!r} is no weight; write a number such as 1.5, or phrase=1.5") from None
-
-
-def _refuse_repeats(names: list[str], option: str) -> None:
-    for name in RULES:
-        if names.count(name) > 1:
-            raise MelodiaError(f"{option} names {name} more than once")

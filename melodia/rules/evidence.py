@@ -76,7 +76,7 @@ def _rubato(score: Score, played: Targets, beats: Floats) -> Curve:
     beat_s, count = per_beat(np.ones(len(step_s))), np.arange(len(beats) - 1.0)
 
     def against_trend(values: Floats) -> Floats:
-        return values - window_mean(count, values, TREND_REACH_BEATS, TREND_REACH_BEATS)
+        return np.asarray(values - window_mean(count, values, TREND_REACH_BEATS, TREND_REACH_BEATS))
 
     stretch = per_beat(np.nan_to_num(np.exp(played.log_stretch), nan=1)) / beat_s - 1
     unknown = np.where(per_beat(1.0 * np.isnan(played.log_stretch)) > 1e-9, np.nan, 0)

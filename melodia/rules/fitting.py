@@ -10,21 +10,22 @@ from scipy.optimize import lsq_linear
 
 from melodia.analysis import Attributes
 from melodia.errors import MelodiaError
+from melodia.rendering import render
 from melodia.rules.catalogue import RULES
 from melodia.rules.evidence import Evidence, played_curves
 from melodia.rules.preset import MAX_WEIGHT, Preset, rule_name
 from melodia.rules.reading import Reading
 from melodia.rules.rule import MAX_AMOUNT
 from melodia.table import Bools, Floats
-from melodia.takes import Piece
+from melodia.takes import Comparison, Piece, compare, summarise
 
 PRIOR_SPREAD = 0.5  # how far an amount is expected to lie from the starting preset's
 POINTS_PER_WITNESS = 5  # neighbouring notes tell much the same
 MOST_WITNESSES = 100  # so that a long piece counts no more than a short one
 # Least squares plays only the share of a curve that it can explain, which sounds timid. These curves are
 # scaled up to this share of the player's variation.
-WANTED_SPREAD = {"rubato": 0.7, "timing": 0.6, "loudness": 0.75}
-MOST_GAIN = 1.8
+WANTED_SPREAD = {"rubato": 0.8, "timing": 0.55, "loudness": 0.75}
+MOST_GAIN = 2.0
 LEAST_WEIGHT = 0.02
 
 _AMOUNTS = [
@@ -58,7 +59,20 @@ def fit_rules(
         return start
     plain = _solve(list(curves.values()), prior, np.array([name != "noise" for name, _ in _AMOUNTS]))
     amounts = _solve([_emboldened(name, curve, plain) for name, curve in curves.items()], prior, is_free)
-    return _as_preset(amounts, sum(curve.effect_products for curve in curves.values()), start, kept)
+    return _as_preset(
+        amounts, np.sum([curve.effect_products for curve in curves.values()], axis=0), start, kept
+    )
+
+
+def agreement(pieces: Sequence[Piece], presets: Sequence[Preset]) -> list[Comparison]:
+    """How close each preset comes to the takes."""
+    by_piece = []
+    for piece in pieces:
+        attributes = Attributes(piece.score)
+        by_piece.append(
+            [compare(render(piece.score, each.deviations(attributes)), piece) for each in presets]
+        )
+    return [summarise(comparisons) for comparisons in zip(*by_piece, strict=True)]
 
 
 def _values(preset: Preset, name: str) -> dict[str, float]:
@@ -97,7 +111,7 @@ def _emboldened(name: str, curve: _Pooled, plain: Floats) -> _Pooled:
     """The curve scaled up as far as a plain fit falls short of it, and trusted as far as that explains it."""
     variance = float(plain @ curve.effect_products @ plain)
     gain = np.clip(WANTED_SPREAD.get(name, 0) / np.sqrt(variance + 1e-9), 1, MOST_GAIN)
-    unexplained = max(1 - 2 * plain @ curve.curve_products + variance, 0.01)
+    unexplained = max(1 - 2 * float(plain @ curve.curve_products) + variance, 0.01)
     return _Pooled(curve.effect_products, gain * curve.curve_products, curve.witnesses / unexplained)
 
 

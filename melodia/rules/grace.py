@@ -42,5 +42,5 @@ def grace(reading: Reading, slow_beat_ms: float) -> Effects:
         "on_beat": Effect("shift_ms", delay_ms, -delay_ms * notes.is_main / attributes.sounding_ms),
         "before_beat": Effect("shift_ms", -widening * early_ms, widening),
         "room": reading.waiting(graces),
-        "softening": Effect("level_db", -2.0 * is_grace),
+        "softening": Effect("level_db", np.where(is_grace, -2.0, 0)),
     }

@@ -22,17 +22,20 @@ LEAST_BREATH_MS = 150
     lift=amount(0, "Silence before each new phrase or subphrase: 80 ms at 1."),
     turn=Parameter(0.3, 0.05, 0.95, "Where a phrase or section is quickest and loudest, as a share of it."),
     power=Parameter(2, 0.5, 8, "The curve: 1 is straight, and more keeps the slowing near the ends."),
+    by_style=Parameter(
+        0, 0, 1, "At 1 the slowing follows the style: less in counterpoint, more in full chords."
+    ),
     opening=Parameter(1, 0, 4, "How slow and soft the start is: half as much as the end at 1."),
 )
-def phrase(reading: Reading, turn: float, power: float, opening: float) -> Effects:
-    lead, effects = reading.lead, {}
+def phrase(reading: Reading, turn: float, power: float, by_style: float, opening: float) -> Effects:
+    lead, effects, freedom = reading.lead, {}, 1 + by_style * (reading.freedom - 1)
     arches = {
         "section_": kth.phrase_arch(lead, SECTION, turn=turn, power=power, opening=opening),
         "": kth.phrase_arch(lead, PHRASE, turn=turn, power=power, opening=opening, higher_end=1.3),
         "subphrase_": kth.phrase_arch(lead, SUBPHRASE, turn_notes=2, power=power, opening=opening, last=0.2),
     }
     for prefix, (duration_ms, level_db) in arches.items():
-        effects[prefix + "timing"] = reading.slowing(duration_ms / lead.nominal_ms)
+        effects[prefix + "timing"] = reading.slowing(freedom * duration_ms / lead.nominal_ms)
         effects[prefix + "loudness"] = reading.loudness(reading.of_steps(level_db))
     effects["breath"] = reading.lengthening(kth.phrase_articulation(lead)[0])
     effects["lift"] = reading.gaps(reading.of_voices(kth.phrase_articulation(reading.voices)[1]))
@@ -66,7 +69,8 @@ def ritardando(reading: Reading, span_ms: float, end_tempo: float) -> Effects:
     duration_ms = kth.final_ritardando(lead, span_ms=span_ms, end_tempo=end_tempo)
     hold = np.zeros(len(lead))
     hold[-1] = min(0.5, 1000 / lead.nominal_ms[-1])
-    return {"timing": Effect("stretch", duration_ms / lead.nominal_ms), "hold": Effect("stretch", hold)}
+    stretch = np.minimum(duration_ms / lead.nominal_ms, 1 / end_tempo - 1)  # a short last chord stays short
+    return {"timing": Effect("stretch", stretch), "hold": Effect("stretch", hold)}
 
 
 @rule(
@@ -83,7 +87,7 @@ def rest(reading: Reading) -> Effects:
     nearness = np.maximum(1 - (until_rest_ms - lead.nominal_ms / 2) / 1000, 0)
     return {
         "timing": reading.lengthening(np.minimum(0.1 * lead.nominal_ms, 100) * lead.is_rest),
-        "approach": reading.slowing(0.1 * nearness * ~lead.is_rest),
+        "approach": reading.rubato(0.1 * nearness * ~lead.is_rest),
         "release": reading.gaps(np.minimum(0.15 * reading.attributes.nominal_ms, 150) * before_rest),
-        "softening": reading.loudness(-1.0 * before_rest),
+        "softening": reading.loudness(~before_rest),
     }

@@ -17,15 +17,15 @@ from melodia.table import Bools
 )
 def high_loud(reading: Reading) -> Effects:
     timeline = reading.attributes.timeline
-    sounds = 1.0 * (timeline.top_pitch >= 0)
+    sounds = timeline.top_pitch >= 0
     octaves = sounds * (timeline.top_pitch - timeline.bass_pitch) / 12
     spread = reading.around(octaves, 4) / np.maximum(reading.around(sounds, 4), 0.1)
     below_top = reading.notes.pitch - reading.voices.pitch[reading.note_event]
     level_db = reading.of_voices(kth.high_loud(reading.voices)) + kth.DB_PER_SEMITONE * below_top
     return {
         "loudness": reading.loudness(level_db),
-        "treble": reading.loudness(kth.DB_PER_SEMITONE * np.clip(reading.notes.pitch, 60, 78)),
-        "spread": reading.loudness(reading.of_steps(spread)),
+        "treble": reading.loudness(np.interp(reading.notes.pitch, [60, 78], [0, 4.5])),
+        "spread": reading.dynamics(spread),
     }
 
 
@@ -52,7 +52,7 @@ def leap(reading: Reading) -> Effects:
     return {
         "timing": reading.lengthening(kth.leap_tone_duration(reading.lead)),
         "gap": reading.gaps(reading.of_voices(kth.leap_articulation(reading.voices))),
-        "travel": reading.slowing(0.1 * np.append(reach[1:], 0)),
+        "travel": reading.rubato(0.1 * np.append(reach[1:], 0)),
         "release": reading.gaps(
             0.2 * np.clip((size - 5) / 12, 0, 1) * np.minimum(attributes.nominal_ms, 1000)
         ),
@@ -86,7 +86,7 @@ def harmonic_charge(reading: Reading) -> Effects:
     return {
         "timing": reading.lengthening(duration_ms),
         "loudness": reading.loudness(reading.of_steps(level_db)),
-        "surprise": reading.slowing(0.1 * novelty),
+        "surprise": reading.rubato(0.1 * novelty),
     }
 
 
@@ -115,9 +115,9 @@ def melody(reading: Reading) -> Effects:
         return Effect("shift_ms", by_ms * (share_ahead[step] - is_ahead) * is_main)
 
     return {
-        "loudness": reading.loudness(3.0 * is_melody),
+        "loudness": reading.loudness(np.where(is_melody, 3.0, 0)),
         "lead": leading(is_melody, 15),
-        "inner": reading.loudness(-1.0 * (~is_top & ~attributes.is_bass & is_main)),
+        "inner": reading.loudness(is_top | attributes.is_bass | ~is_main),
         "octaves": reading.loudness(is_doubled),
         "voicing": leading(is_top, 10),
         "hold": reading.holding(0.1 * (is_melody - 0.5)),

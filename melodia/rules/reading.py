@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 import numpy as np
 
 from melodia.analysis.line import Line
+from melodia.analysis.voices import LEFT
 from melodia.notes import Mark
+from melodia.rules.kth.neighbours import is_step
 from melodia.runs import run_ends, run_starts, window_mean
 from melodia.table import Bools, Floats, Ints
 
@@ -15,7 +17,10 @@ if TYPE_CHECKING:
     from melodia.analysis import Attributes
 
 SHORTEST_STEP_MS = 60  # in quicker runs a fixed delay would be heard as a stumble, so it shrinks with them
-MAX_OFF_SHARE = 0.7
+EASING_S = 0.5
+STYLE_REACH_S = 40
+MAX_OFF_SHARE = 0.5
+MAX_PASSAGE_DB = 1.5
 
 Column = Literal["stretch", "shift_ms", "level_db", "articulation"]
 
@@ -84,7 +89,24 @@ class Reading:
         is_again = ~run_starts(key[order])[1:] & (apart_ms > 0)
         return main[order[:-1]][is_again], main[order[1:]][is_again], apart_ms[is_again]
 
-    def around(self, per_step: Floats, reach_s: float) -> Floats:
+    @cached_property
+    def richness(self) -> Floats:
+        """For each step, the style around it: about 0 in lean counterpoint and 1 in full, chordal writing."""
+        attributes, steps = self.attributes, len(self.lead)
+        moves_by_step = is_step(attributes.leap_semitones) & self.notes.is_main
+        stepwise = sum(
+            np.bincount(attributes.step[chosen], minlength=steps) > 0
+            for chosen in (moves_by_step, moves_by_step & (attributes.hand == LEFT))
+        )
+        fullness = np.log2(1 + attributes.timeline.chroma.sum(axis=1))
+        return self.around(0.53 * fullness - 0.47 * stepwise - 0.14, STYLE_REACH_S)
+
+    @cached_property
+    def freedom(self) -> Floats:
+        """How freely pianists treat the time in each step's style, around 1."""
+        return np.interp(self.richness, [0.25, 0.75], [0.5, 1.3])
+
+    def around(self, per_step: Floats | Ints | Bools, reach_s: float) -> Floats:
         """The mean over the steps within `reach_s`, in which the nearest count most."""
         onset_s, half_s = self.attributes.timeline.onset_s, reach_s / 2
         return window_mean(onset_s, window_mean(onset_s, per_step, half_s, half_s), half_s, half_s)
@@ -106,14 +128,27 @@ class Reading:
         """The same for milliseconds added to each step."""
         return self.slowing(duration_ms / np.maximum(self.lead.nominal_ms, SHORTEST_STEP_MS))
 
+    def rubato(self, share: Floats) -> Effect:
+        """Slowing that follows the style. Half is shared with the neighbours, so that runs do not stumble."""
+        share = share * self.freedom
+        return self.slowing((share + self.around(share, EASING_S)) / 2)
+
     def waiting(self, emphasis: Floats) -> Effect:
-        """A wait before each step: at emphasis 1, 20 ms after a step of 200 ms, and 40 ms at most."""
+        """Rubato that delays each step: at emphasis 1, by 20 ms after a step of 200 ms and by 40 at most."""
         wait_ms = np.minimum(0.1 * np.sqrt(200 * self.lead.nominal_ms), 40)
-        return self.lengthening(wait_ms * np.append(emphasis[1:], 0))
+        return self.rubato(
+            np.append(emphasis[1:], 0) * wait_ms / np.maximum(self.lead.nominal_ms, SHORTEST_STEP_MS)
+        )
 
     def loudness(self, level_db: Floats | Bools) -> Effect:
         """Decibels for each note, less their mean so that the piece stays at its written level."""
         return Effect("level_db", level_db - level_db.mean())
+
+    def dynamics(self, level_db: Floats) -> Effect:
+        """Decibels for whole passages, one value per step. They give way where the score has its own."""
+        freedom = np.interp(self.notes.level_db.std(), [0, 3], [1, 0.3])
+        level_db = self.of_steps(level_db)
+        return self.loudness(freedom * np.clip(level_db - level_db.mean(), -MAX_PASSAGE_DB, MAX_PASSAGE_DB))
 
     def gaps(self, off_ms: Floats) -> Effect:
         """For each plain note, milliseconds by which it is released early; negative ones overlap."""

@@ -16,7 +16,7 @@ from melodia.rules.rule import Effects, amount, rule
     detach=amount(0, "Silence after short unslurred notes: up to 50 ms at 1."),
     care=amount(0, "Time that a very short note takes from the one before: 10 ms at 1."),
     broadening=amount(0, "Lengthening of notes twice as long as those around: 10% at 1."),
-    braking=amount(0, "Slowing of the last short note before one twice as long: 10% at 1."),
+    braking=amount(0, "Slowing of the last two short notes before one twice as long: 4% and 10% at 1."),
     arrival=amount(0, "Wait before a note that is held over others: about 20 ms a doubling at 1."),
     light_runs=amount(0, "Softening of the quickest notes: 1 dB at 1."),
     busy_loud=amount(0, "Level of a passage with twice as many notes a second: 1 dB at 1."),
@@ -24,18 +24,20 @@ from melodia.rules.rule import Effects, amount, rule
 def duration_contrast(reading: Reading) -> Effects:
     timeline, log_step = reading.attributes.timeline, reading.log_step
     log_longest = np.log2(np.clip(1000 * timeline.longest_s, 40, 3000))
-    log_notes = np.log2(reading.around(1.0 * timeline.chord_size, 1) + 0.1)
+    growth = np.diff(log_step, append=log_step[-1])
+    braking, is_even = np.clip(growth, 0, 2), np.abs(growth) < 0.1
+    log_notes = np.log2(reading.around(timeline.chord_size, 1) + 0.1)
     log_rate = log_notes - np.log2(reading.around(reading.lead.nominal_ms, 1))
     return {
         "timing": reading.lengthening(kth.duration_contrast(reading.lead)[0]),
         "loudness": reading.loudness(reading.of_voices(kth.duration_contrast(reading.voices)[1])),
         "detach": reading.gaps(reading.of_voices(kth.duration_contrast_articulation(reading.voices))),
         "care": reading.lengthening(kth.social_duration_care(reading.lead)),
-        "broadening": reading.slowing(0.1 * np.clip(log_step - reading.around(log_step, 12), 0, 2)),
-        "braking": reading.slowing(0.1 * np.clip(np.diff(log_step, append=0), 0, 2)),
+        "broadening": reading.rubato(0.1 * np.clip(log_step - reading.around(log_step, 12), 0, 2)),
+        "braking": reading.rubato(0.1 * (braking + 0.4 * np.append(braking[1:], 0) * is_even)),
         "arrival": reading.waiting(np.clip(log_longest - reading.around(log_step, 2), 0, 3)),
         "light_runs": reading.loudness(-reading.quickness),
-        "busy_loud": reading.loudness(reading.of_steps(reading.around(log_rate, 4))),
+        "busy_loud": reading.dynamics(reading.around(log_rate, 4)),
     }
 
 
@@ -68,8 +70,8 @@ def accent(reading: Reading) -> Effects:
         "metrical_loudness": reading.loudness(reading.of_steps(metrical_db)),
         "melodic_timing": reading.slowing(melodic_ms / lead.nominal_ms),
         "melodic_loudness": reading.loudness(reading.of_steps(melodic_db) * is_lead),
-        "placing": reading.slowing(0.1 * np.append(strength[1:], 1)),
-        "dwelling": reading.slowing(0.1 * strength),
+        "placing": reading.rubato(0.1 * np.append(strength[1:], 1)),
+        "dwelling": reading.rubato(0.1 * strength),
         "hold": reading.holding(0.1 * (reading.of_steps(strength) - 0.5)),
         "chords": reading.waiting(np.maximum(log_size - reading.around(log_size, 2), 0)),
     }
@@ -79,11 +81,14 @@ def accent(reading: Reading) -> Effects:
     "Plays pairs of eighths long-short, leaving the beats where they are.",
     jazz=amount(1, "Jazz swing: at 1 from 3:1 at 110 beats a minute to even at 310."),
     inegales=amount(0, "Baroque notes inégales: 1.56:1 at 1, at any tempo."),
+    offbeat_loudness=amount(0, "Stress on the swung offbeats: 1 dB at 1."),
 )
 def swing(reading: Reading) -> Effects:
     lead = reading.lead
+    swing_ms = kth.swing(lead)
     return {
-        "jazz": Effect("stretch", kth.swing(lead) / lead.nominal_ms),
+        "jazz": Effect("stretch", swing_ms / lead.nominal_ms),
+        "offbeat_loudness": reading.loudness(reading.of_steps(swing_ms) < 0),
         "inegales": Effect("stretch", kth.inegales(lead) / lead.nominal_ms),
     }
 

@@ -56,7 +56,7 @@ def _recent_mean_pitch(line: Line) -> Floats:
     bar_line = line.onset_quarters - line.bar_offset_quarters - 1e-4
     two_bars_back = np.searchsorted(onsets, bar_line - 8 * line.beats / line.beat_unit)
     first = np.maximum(np.minimum(two_bars_back, np.searchsorted(onsets, bar_line) - 10), 0)
-    notes_before = np.cumsum(sounds) - sounds
+    notes_before = np.append(0, np.cumsum(sounds))[:-1]
     return np.asarray((sums[notes_before] - sums[first]) / np.maximum(notes_before - first, 1))
 
 

@@ -14,7 +14,7 @@ STACCATO_OFF_SHARE = 0.665
 def duration_contrast_articulation(line: Line) -> Floats:
     """Short notes are detached by up to 50 ms, unless they are marked or repeated."""
     is_plain = ~marked(line, Mark.STACCATO | Mark.SLURRED) & (intervals(line) != 0)
-    return 4.5 * shortness(line) * is_plain
+    return np.where(is_plain, 4.5 * shortness(line), 0)
 
 
 def leap_articulation(line: Line) -> Floats:
@@ -26,7 +26,7 @@ def leap_articulation(line: Line) -> Floats:
 
 def repetition_articulation(line: Line) -> Floats:
     """A gap of 35 ms before the same pitch is played again."""
-    return 35.0 * (intervals(line) == 0)
+    return np.where(intervals(line) == 0, 35.0, 0)
 
 
 def legato(line: Line, is_joined: Bools) -> Floats:

@@ -19,7 +19,7 @@ def high_loud(line: Line) -> Floats:
 def faster_uphill(line: Line) -> Floats:
     """Duration: in a rising run of three notes or more, all but the top one lose 2 ms."""
     rises = intervals(line) > 0
-    return -2.0 * (rises & (ahead(rises) | ahead(rises, -1)))
+    return np.where(rises & (ahead(rises) | ahead(rises, -1)), -2.0, 0)
 
 
 def leap_tone_duration(line: Line) -> Floats:

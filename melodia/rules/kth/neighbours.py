@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from melodia.analysis.line import Line
 from melodia.notes import Mark
-from melodia.table import Bools, Floats
+from melodia.table import Bools, Floats, Ints
 
 Value = TypeVar("Value", np.float64, np.bool_)
 
@@ -27,7 +27,7 @@ def ahead(values: NDArray[Value], places: int = 1) -> NDArray[Value]:
 def intervals(line: Line) -> Floats:
     """Semitones from each note to the next."""
     pitch = np.where(line.is_rest, np.nan, line.pitch)
-    return ahead(pitch) - pitch
+    return np.diff(pitch, append=np.nan)
 
 
 def lengths_ms(line: Line) -> Floats:
@@ -35,7 +35,7 @@ def lengths_ms(line: Line) -> Floats:
     return line.nominal_ms.round(3)
 
 
-def is_step(semitones: Floats) -> Bools:
+def is_step(semitones: Floats | Ints) -> Bools:
     """Which intervals are a semitone or a tone."""
     return np.asarray((semitones != 0) & (np.abs(semitones) < LEAP_SEMITONES))
 
@@ -47,4 +47,4 @@ def marked(line: Line, marks: Mark) -> Bools:
 
 def taken_from_previous(gain_ms: Floats) -> Floats:
     """Durations in which each event's gain is paid for by the event before it."""
-    return gain_ms - np.append(gain_ms[1:], 0.0)
+    return -np.diff(gain_ms, append=0)

@@ -39,4 +39,4 @@ def motor(count: int, random: Random) -> Floats:
 
 def _uniform(count: int, random: Random) -> Floats:
     """From -1 to 1. The standard library's stream is the same with every numpy, and quicker to import."""
-    return np.frombuffer(random.randbytes(4 * count), "<i4") / 2.0**31
+    return np.asarray(np.frombuffer(random.randbytes(4 * count), "<i4") / 2.0**31)

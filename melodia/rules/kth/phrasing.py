@@ -55,8 +55,8 @@ def phrase_arch(
 
 def phrase_articulation(line: Line) -> tuple[Floats, Floats]:
     """Duration and off-time: a short silence after each phrase and subphrase."""
-    duration_ms = 40.0 * ends_phrase(line, PHRASE)
-    off_ms = 80.0 * (ends_phrase(line, PHRASE) | ends_phrase(line, SUBPHRASE))
+    duration_ms = np.where(ends_phrase(line, PHRASE), 40.0, 0)
+    off_ms = np.where(ends_phrase(line, PHRASE) | ends_phrase(line, SUBPHRASE), 80.0, 0)
     duration_ms[:1] = off_ms[:1] = off_ms[-1:] = 0
     duration_ms[-1:] = 80
     return duration_ms, off_ms

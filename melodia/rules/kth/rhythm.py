@@ -28,14 +28,14 @@ def social_duration_care(line: Line) -> Floats:
     """Duration: a very short note between longer ones gets 10 ms from the one before."""
     length, sounds = lengths_ms(line), ~line.is_rest
     is_squeezed = (length < 100) & (length < ahead(length, -1)) & (length < ahead(length))
-    return taken_from_previous(10.0 * (is_squeezed & sounds & ahead(sounds)))
+    return taken_from_previous(np.where(is_squeezed & sounds & ahead(sounds), 10.0, 0))
 
 
 def inegales(line: Line) -> Floats:
     """Duration: offbeats come late, in the ratio 1.56 at any tempo."""
     delay_ms = 0.11 * _beat_ms(line)
     has_room = ahead(line.nominal_ms, -1) - delay_ms > 50
-    return -taken_from_previous(delay_ms * (_is_offbeat(line) & has_room))
+    return _delayed(line, delay_ms * (_is_offbeat(line) & has_room))
 
 
 def swing(line: Line) -> Floats:
@@ -45,7 +45,7 @@ def swing(line: Line) -> Floats:
     quarters = line.nominal_ms * line.tempo_qpm / 60_000
     quarters[:-1] = np.diff(line.onset_quarters)  # exact even where the tempo changes within a note
     swings = _is_offbeat(line) & (quarters > 0.2501) & (ahead(quarters, -1) > 0.4999)
-    return -taken_from_previous(swings * beat_ms / 2 * (ratio - 1) / (ratio + 1))
+    return _delayed(line, swings * beat_ms / 2 * (ratio - 1) / (ratio + 1))
 
 
 def _is_half_of_previous(line: Line) -> Bools:
@@ -56,9 +56,19 @@ def _is_half_of_previous(line: Line) -> Bools:
     )
 
 
+def _delayed(line: Line, delay_ms: Floats) -> Floats:
+    """Durations that start some events late, but leave each two fifths of its time."""
+    return -taken_from_previous(np.minimum(delay_ms, 0.6 * line.nominal_ms))
+
+
+def _beat_quarters(line: Line) -> Floats:
+    """In cut time, too, it is the eighths that swing."""
+    return np.asarray(4 / np.maximum(line.beat_unit, 4))
+
+
 def _beat_ms(line: Line) -> Floats:
-    return 240_000 / (line.tempo_qpm * line.beat_unit)
+    return 60_000 * _beat_quarters(line) / line.tempo_qpm
 
 
 def _is_offbeat(line: Line) -> Bools:
-    return np.asarray(np.abs(line.bar_offset_quarters * line.beat_unit / 4 % 1 - 0.5) < 1e-4)
+    return np.asarray(np.abs(line.bar_offset_quarters / _beat_quarters(line) % 1 - 0.5) < 1e-4)

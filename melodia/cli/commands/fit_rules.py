@@ -1,0 +1,67 @@
+"""melodia fit-rules"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from melodia.cli.output import progress, say, warn
+
+
+def command(
+    folder: Annotated[
+        Path, typer.Argument(help="Scores with their takes: a subfolder a piece, or paired by name.")
+    ],
+    out: Annotated[Path, typer.Option("--out", "-o", help="The preset to write, such as mine.toml.")],
+    preset: Annotated[
+        str,
+        typer.Option(
+            metavar="NAME|FILE", help="Start from this preset, which fills in what takes leave open."
+        ),
+    ] = "piano",
+    keep: Annotated[
+        str, typer.Option(metavar="LIST", help="Leave these rules as in the starting preset: phrase,grace.")
+    ] = "",
+    every_score: Annotated[
+        bool, typer.Option("--every-score", help="Use each version of a piece's score, not only the fullest.")
+    ] = False,
+) -> None:
+    """Find the rule weights that best describe a player, and write them as a preset."""
+    from dataclasses import replace
+
+    from melodia.errors import MelodiaError
+    from melodia.files import refuse_overwrite
+    from melodia.rules import RULES, load_preset, save_preset
+    from melodia.rules.fitting import agreement, fit_rules
+    from melodia.rules.preset import rule_name
+    from melodia.rules.preset_file import preset_path
+    from melodia.takes import load_pieces
+    from melodia.takes.comparing import CURVES
+
+    if out.suffix.lower() != ".toml":
+        raise MelodiaError(f"{out}: a preset's name must end in .toml")
+    start, kept = load_preset(preset), [rule_name(name) for name in keep.replace(",", " ").split()]
+    refuse_overwrite(out, preset_path(preset))
+    with progress("Aligning") as advance:
+        pieces, skipped = load_pieces(folder, advance, every_score=every_score)
+    for line in skipped:
+        warn(f"skipped {line}")
+    with progress("Fitting") as advance:
+        fitted = fit_rules(pieces, start, kept, advance)
+    takes = len({take.path for piece in pieces for take in piece.takes})
+    description = f"Fitted to {takes} {'take' if takes == 1 else 'takes'}"
+    save_preset(replace(fitted, description=description), out)
+
+    def row(label: str, before: float, after: float) -> None:
+        say(f"{label:24}{before:8.2f}{after:8.2f}")
+
+    say(f"{'weight':24}{'start':>8}{'fitted':>8}")
+    for name in RULES:
+        row(name, start.weights.get(name, 0), fitted.weights.get(name, 0))
+    before, after = agreement(pieces, [start, fitted])
+    say()
+    say("correlation with the takes that were fitted")
+    for curve in CURVES:
+        row(curve, before.agreement[curve], after.agreement[curve])
+    say()
+    say(f"{description}. Play with: melodia render SCORE --preset {out}")
