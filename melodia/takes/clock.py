@@ -61,7 +61,7 @@ def read_clock(score: Score, take: Performance, alignment: Alignment) -> Clock:
 def beat_grid(score: Score, clocks: Iterable[Clock]) -> Floats:
     """Even beats through the score, of the power-of-two number of quarters that takes about BEAT_S."""
     paces = [(np.diff(clock.seconds) / np.diff(clock.quarters))[clock.pace >= 0] for clock in clocks]
-    quarter_s = np.median([np.median(pace) for pace in paces if len(pace)] or [BEAT_S])
+    quarter_s = np.median([float(np.median(pace)) for pace in paces if len(pace)] or [BEAT_S])
     beat = 2 ** np.round(np.log2(BEAT_S / np.clip(quarter_s, 0.01, 30)))
     onset = score.notes.onset_quarters
     return np.asarray(np.arange(np.ceil(onset[0] / beat), np.floor(onset[-1] / beat + 1e-6) + 1) * beat)
@@ -82,7 +82,7 @@ def step_pedal(score: Score, pedal: PlayedPedal, clock: Clock) -> tuple[Floats, 
     before_s = np.append(np.nan, middle_s[:-1])
     was_lifted = np.searchsorted(lifts_s, middle_s) > np.searchsorted(lifts_s, before_s)
     unknown = np.where(np.isnan(middle_s), np.nan, 0)
-    return is_pedal_down(pedal, middle_s) + unknown, was_lifted + unknown
+    return unknown + is_pedal_down(pedal, middle_s), unknown + was_lifted
 
 
 def log_articulation(score: Score, take: Performance, alignment: Alignment, clock: Clock) -> Floats:
