@@ -18,8 +18,8 @@ OUTPUT_SUFFIXES = (".mid", ".midi", ".kar", ".wav", *NOTE_LIST_SUFFIXES)
 _READERS = {
     **dict.fromkeys(MIDI_SUFFIXES, ("midi", "read_midi")),
     **dict.fromkeys((".mxl", ".musicxml", ".xml"), ("notation.musicxml", "read_musicxml")),
-    ".mei": ("notation.imported", "read_mei"),
-    **dict.fromkeys((".krn", ".kern"), ("notation.imported", "read_kern")),
+    ".mei": ("notation.mei", "read_mei"),
+    **dict.fromkeys((".krn", ".kern"), ("notation.kern", "read_kern")),
     **dict.fromkeys((".melodia", ".txt"), ("text", "read_text_score")),
 }
 SCORE_SUFFIXES = (*_READERS, *NOTE_LIST_SUFFIXES)

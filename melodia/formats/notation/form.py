@@ -20,20 +20,21 @@ class _Volta(NamedTuple):
     last_turn: int  # of its group of brackets
 
 
-def playing_order(bars: Sequence[Bar]) -> list[int]:
+def playing_order(bars: Sequence[Bar], passages: Sequence[range] | None = None) -> list[int]:
     """The index of each bar as it is played. Repeats are not taken again after a da capo or dal segno."""
     if any(max(bar.repeat_times, *bar.endings, 0) > MAX_REPEAT_TIMES for bar in bars):
         raise MelodiaError(f"a repeat is played more often than the limit of {MAX_REPEAT_TIMES:,} times")
     order = []
     signs = 0
-    for steps, (index, is_played) in enumerate(_walk(bars)):
+    steps = _walk(bars) if passages is None else ((index, True) for passage in passages for index in passage)
+    for taken, (index, is_played) in enumerate(steps):
         if is_played:
             bar = bars[index]
             order.append(index)
             signs += max(
                 len(bar.notes), len(bar.directions) + len(bar.chords) + len(bar.lyrics) + len(bar.keys)
             )
-        if steps >= MAX_BARS or signs > MAX_NOTES:
+        if taken >= MAX_BARS or signs > MAX_NOTES:
             raise MelodiaError(
                 f"with its repeats, longer than the limit of {MAX_BARS:,} bars or {MAX_NOTES:,} notes"
             )

@@ -5,6 +5,7 @@ import re
 from melodia.formats.notation.written import plain_line
 from melodia.score import Part
 
+SNARE_DRUM = 38  # for unpitched notes that name no sound
 _PIANO_PROGRAMS = range(6)
 # The first match counts, so "bass clarinet" and "english horn" come before "bass" and "horn".
 _PROGRAMS = {

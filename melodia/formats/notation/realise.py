@@ -30,7 +30,7 @@ def realise(sheet: Sheet) -> Score:
     """The Score of a written piece. Errors do not name the file, which the caller knows."""
     if len(sheet.parts) > MAX_PARTS:
         raise MelodiaError(f"more parts than the limit of {MAX_PARTS}")
-    order = playing_order(sheet.bars)
+    order = playing_order(sheet.bars, sheet.passages)
     edges = list(accumulate((sheet.bars[index].length_quarters for index in order), initial=0.0))
     if not edges[-1] <= MAX_QUARTERS:
         raise MelodiaError(f"longer than the limit of {MAX_QUARTERS:,} quarter notes")

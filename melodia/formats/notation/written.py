@@ -167,3 +167,4 @@ class Sheet(NamedTuple):
     parts: tuple[Part, ...] = (Part(),)
     title: str = ""
     notices: tuple[str, ...] = ()
+    passages: list[range] | None = None  # the bars in playing order, where a file lists that for its repeats

@@ -6,6 +6,8 @@ from xml.etree.ElementTree import Element
 
 from melodia.errors import MelodiaError
 from melodia.formats.midi.codes import DRUM_CHANNEL
+from melodia.formats.notation.instruments import SNARE_DRUM
+from melodia.formats.notation.musicxml.cursor import Cursor
 from melodia.formats.notation.musicxml.directions import chord_symbol, dynamics_text, read_direction
 from melodia.formats.notation.musicxml.instruments import Instrument
 from melodia.formats.notation.musicxml.notations import TYPE_QUARTERS, with_notations
@@ -25,7 +27,6 @@ from melodia.formats.notation.xml_file import number
 from melodia.notes import Mark
 from melodia.score import Key
 
-SNARE_DRUM = 38  # for unpitched notes that name no sound
 MOST_STAVES = 8
 FINEST_EXACT_DIVISIONS = 24  # a file with fewer chose them to fit its tuplets
 _LETTERS = {letter: index for index, letter in enumerate(LETTERS)}
@@ -45,16 +46,15 @@ class PartReader:
         self._transposition = self._letter_shift = 0
         self._endings: tuple[int, ...] = ()
         self._voices: dict[str, int] = {}
-        self._at = self._counted = self._chord_at = 0.0
-        self._exact_places: dict[float, float] = {}
+        self._cursor = Cursor()
+        self._chord_at = 0.0
         self._next_starts_repeat = False
         self._chord_start = 0  # where the latest chord starts in its bar's notes
         self._grace_ranks: dict[tuple[int, float], int] = {}
 
     def read(self, measure: Element, bar: Bar) -> None:
         """Add this part's music to a bar."""
-        self._at = self._counted = self._chord_at = 0.0
-        self._chord_start, self._grace_ranks, self._exact_places = len(bar.notes), {}, {}
+        self._cursor, self._chord_at, self._chord_start, self._grace_ranks = Cursor(), 0.0, len(bar.notes), {}
         bar.starts_repeat, self._next_starts_repeat = bar.starts_repeat or self._next_starts_repeat, False
         bar.endings = bar.endings or self._endings
         for element in measure:
@@ -62,9 +62,9 @@ class PartReader:
             if tag == "note":
                 self._read_note(element, bar)
             elif tag == "backup":
-                self._move(-self._duration(element))
+                self._cursor.move(-self._duration(element))
             elif tag == "forward":
-                self._move(self._duration(element))
+                self._cursor.move(self._duration(element))
             elif tag in ("direction", "sound"):
                 read_direction(element, bar, self._place_of(element), self._index)
             elif tag == "attributes":
@@ -75,16 +75,10 @@ class PartReader:
                 chord := chord_symbol(element, self._place_of(element), self._transposition)
             ):
                 bar.chords.append(chord)
-            if self._at > bar.length_quarters:
-                bar.length_quarters = self._at
+        bar.length_quarters = max(bar.length_quarters, self._cursor.reach)
 
     def _duration(self, element: Element) -> float:
         return number(element.findtext("duration"), "a duration") / self._divisions
-
-    def _move(self, quarters: float) -> None:
-        """Move by the file's own count, which rounds tuplets, to the exact place that it stands for."""
-        self._counted = max(self._counted + quarters, 0.0)
-        self._at = self._exact_places.get(round(self._counted, 6), self._counted)
 
     def _exact(self, element: Element, quarters: float) -> float:
         """A tuplet note's value, which the file rounds if its divisions do not fit."""
@@ -97,7 +91,7 @@ class PartReader:
         return exact if abs(exact - quarters) * self._divisions < 1.5 else quarters
 
     def _place_of(self, element: Element) -> float:
-        return max(self._at + number(element.findtext("offset"), "an offset") / self._divisions, 0.0)
+        return max(self._cursor.at + number(element.findtext("offset"), "an offset") / self._divisions, 0.0)
 
     def _read_note(self, element: Element, bar: Bar) -> None:
         is_grace = element.find("grace") is not None
@@ -105,12 +99,8 @@ class PartReader:
         duration = 0.0 if is_grace else self._exact(element, abs(counted))
         starts_chord = element.find("chord") is None
         if starts_chord:
-            self._chord_at, self._chord_start = self._at, len(bar.notes)
-            if counted < 0:  # a fault of some exports, whose backups still count on it
-                self._move(counted)
-            else:
-                self._at, self._counted = self._at + duration, self._counted + counted
-                self._exact_places[round(self._counted, 6)] = self._at
+            self._chord_at, self._chord_start = self._cursor.at, len(bar.notes)
+            self._cursor.advance(counted, duration)
         at = self._chord_at
         staff = min(max(int(number(element.findtext("staff"), "a staff", 1)), 1), MOST_STAVES)
         has_notations = element.find("notations") is not None
@@ -154,6 +144,8 @@ class PartReader:
 
     def _is_silent(self, element: Element) -> bool:
         if element.findtext("notehead") == "slash":
+            return True
+        if self._cursor.overshoot and element.get("print-object") == "no":
             return True
         return not self._plays_cues and element.find("cue") is not None
 
@@ -202,8 +194,8 @@ class PartReader:
         ):
             written = int(number(element.findtext("key/fifths"), "a key signature"))
             sharps = concert_sharps(written, self._transposition)
-            key = Key(self._at, sharps, element.findtext("key/mode") in ("minor", "aeolian"))
-            others = [other for other in bar.keys if other.onset_quarters != self._at]
+            key = Key(self._cursor.at, sharps, element.findtext("key/mode") in ("minor", "aeolian"))
+            others = [other for other in bar.keys if other.onset_quarters != self._cursor.at]
             # Horns and trumpets are often written without a signature, so a part in C has the last word.
             if len(others) == len(bar.keys) or (self._transposition % 12 == 0 and sharps):
                 bar.keys = [*others, key]
@@ -212,7 +204,7 @@ class PartReader:
         is_left = element.get("location") == "left"
         for sign in element:
             if sign.tag == "repeat" and sign.get("direction") == "forward":
-                self._next_starts_repeat = not is_left and self._at > 0
+                self._next_starts_repeat = not is_left and self._cursor.at > 0
                 bar.starts_repeat |= not self._next_starts_repeat
             elif sign.tag == "repeat":
                 bar.repeat_times = max(int(number(sign.get("times"), "a repeat's times", 2)), 1)
@@ -223,7 +215,7 @@ class PartReader:
             elif sign.tag == "ending":
                 self._endings = ()
             elif sign.tag == "fermata":
-                bar.directions.append(Direction(0.0 if is_left else self._at, Sign.FERMATA))
+                bar.directions.append(Direction(0.0 if is_left else self._cursor.at, Sign.FERMATA))
             elif sign.tag == "segno":
                 bar.segno = True
             elif sign.tag == "coda":
