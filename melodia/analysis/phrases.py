@@ -14,6 +14,7 @@ from melodia.table import Bools, Floats, Ints
 
 # A boundary of each level is the strongest within this many seconds either side.
 REACH_S = {SECTION: 14.0, PHRASE: 4.0, SUBPHRASE: 1.5}
+LEAST_SHARE = 0.45  # of the strongest boundary within twice that reach
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +42,9 @@ def find_phrases(timeline: Timeline, is_melody: Bools, metre: MetricalPlaces, ha
     for level in PHRASE_LEVELS:
         reach_s = REACH_S[level]
         is_peak = rank == range_max(rank, *window(timeline.onset_s, reach_s, reach_s))
+        is_peak &= rank >= LEAST_SHARE * range_max(
+            strength, *window(timeline.onset_s, 2 * reach_s, 2 * reach_s)
+        )
         has_room = timeline.position_s[-1] - timeline.onset_s > reach_s
         starts = starts | marked.get(level, is_peak & (rank > 0) & has_room)
         starts[0] = True

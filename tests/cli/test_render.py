@@ -1,0 +1,148 @@
+import csv
+import subprocess
+import sys
+from pathlib import Path
+
+import mido
+import pytest
+
+import melodia
+from melodia.cli import main
+
+TUNE = "rh: c5/4 d e f | g/1 |\nlh: c3/1 | g2 |"
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """Runs melodia in a folder that holds tune.melodia, and returns its exit code, output and errors."""
+    monkeypatch.chdir(tmp_path)
+    Path("tune.melodia").write_text(TUNE)
+
+    def run_command(*words):
+        monkeypatch.setattr(sys, "argv", ["melodia", *words])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code, *capsys.readouterr()
+
+    return run_command
+
+
+def pitches(path):
+    return sorted(
+        message.note for message in mido.MidiFile(path) if message.type == "note_on" and message.velocity
+    )
+
+
+def files(folder):
+    return sorted(path.relative_to(folder).as_posix() for path in Path(folder).rglob("*.*"))
+
+
+def test_without_an_output_it_writes_beside_the_score(run):
+    assert run("render", "tune.melodia")[0] == 0
+    assert pitches("tune.performed.mid") == [43, 48, 72, 74, 76, 77, 79]
+
+
+def test_the_same_command_gives_the_same_bytes_and_another_seed_others(run):
+    for name, seed in (("a", "1"), ("b", "1"), ("c", "2")):
+        run("render", "tune.melodia", "--rules", "noise", "--seed", seed, "-o", f"{name}.mid")
+
+    assert Path("a.mid").read_bytes() == Path("b.mid").read_bytes() != Path("c.mid").read_bytes()
+
+
+def test_the_table_gives_places_and_deviations(run):
+    Path("octave.melodia").write_text("c4/2 c5 |")
+
+    run("render", "octave.melodia", "--rules", "high-loud", "--preset", "kth", "--table", "notes.csv")
+
+    rows = list(csv.DictReader(Path("notes.csv").read_text().splitlines()))
+    assert [(row["bar"], row["quarters_into_bar"], row["level_deviation_db"]) for row in rows] == [
+        ("1", "0.0", "-1.5"),
+        ("1", "2.0", "1.5"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["absent.mid"], "absent.mid: cannot read it"),
+        (["fur-elis"], "did you mean 'fur-elise'"),
+        (["tune.melodia", "-o", "out.mp3"], "out.mp3: not a kind of file"),
+        (["tune.melodia", "--table", "tune.melodia"], "would be overwritten"),
+        (["tune.melodia", "fur-elise", "-o", "out.mid"], "need a folder"),
+        (["tune.melodia", "--rules", "frase"], "did you mean 'phrase'"),
+        (["tune.melodia", "-o", "tune.melodia/out.mid"], "cannot write it"),
+        (["\x1b[2J.mid"], "\\x1b[2J.mid"),
+    ],
+)
+def test_bad_input_gets_one_line_and_no_output(run, words, cause):
+    code, out, errors = run("render", *words)
+
+    assert (code, out, errors.count("\n")) == (1, "", 1)
+    assert cause in errors
+    assert files(".") == ["tune.melodia"]
+
+
+def test_an_input_is_never_overwritten_under_another_name(run):
+    run("render", "tune.melodia", "--amount", "0", "-o", "in.mid")
+    Path("link.mid").symlink_to("in.mid")
+    before = Path("in.mid").read_bytes()
+
+    assert run("render", "link.mid", "-o", "in.mid")[0] == 1
+    assert run("render", "in.mid", "-o", ".")[0] == 0
+    assert Path("in.mid").read_bytes() == before
+
+
+@pytest.mark.parametrize("jobs", ["1", "2"])
+def test_a_batch_goes_on_after_a_bad_file(run, jobs):
+    Path("in/deep").mkdir(parents=True)
+    for name, text in {
+        "a.mid": "no MIDI",
+        "b.melodia": TUNE,
+        "deep/b.melodia": "c d",
+        "notes.txt": "hello",
+    }.items():
+        Path("in", name).write_text(text)
+
+    code, out, errors = run("render", "in", "-o", "out", "--jobs", jobs)
+
+    assert (code, files("out")) == (1, ["b.mid", "deep/b.mid"])
+    assert "Rendered 2 of 3 scores; 1 failed" in out
+    assert "a.mid" in errors
+
+
+def test_scores_of_one_name_get_outputs_of_their_own(run):
+    for folder, text in (("x", "c4"), ("y", "d4")):
+        Path(folder).mkdir()
+        Path(folder, "score.melodia").write_text(text)
+
+    outcomes = melodia.render_files(["x/score.melodia", "y/score.melodia"], "out", melodia.interpret())
+
+    assert [pitches(outcome.job.output) for outcome in outcomes] == [[60], [62]]
+
+
+def test_rendering_a_folder_again_leaves_out_its_performances(run):
+    run("render", ".")
+    run("render", ".")
+
+    assert files(".") == ["tune.melodia", "tune.performed.mid"]
+
+
+@pytest.mark.parametrize(
+    ("words", "absent"),
+    [
+        (["--help"], {"numpy", "mido", "matplotlib", "textual", "sklearn", "joblib"}),
+        (["render", "fur-elise"], {"rich", "mido", "scipy", "matplotlib", "sklearn", "joblib", "torch"}),
+    ],
+)
+def test_heavy_libraries_stay_unloaded(tmp_path, words, absent):
+    words = [*words, "-o", str(tmp_path / "out.mid")] if words[0] == "render" else words
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "melodia", *words],
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "typer" in imported
+    assert not imported & absent
