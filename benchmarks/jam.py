@@ -101,13 +101,15 @@ def gap_delays(partner, line, timer):
 
 
 def trading_delays(partner, line, timer):
-    """How late each answer's first note and each of the band's notes is, and the thinking behind an answer."""
+    """How late each answer and each bass note is, and the thinking behind an answer."""
     settings = jam.Settings(jam.read_changes("blues"), tempo_bpm=160, swing=2, split_pitch=0)
     engine, source, _ = start_engine(partner, settings, timer)
     source.waiting.extend(messages_of(line.take(slice(40 * ROUNDS)), engine.clock.origin_s))
     turn_s = 16 * settings.beat_s
     engine.run_until(2 * ROUNDS * turn_s)
-    due_s = np.array([(2 * turn + 1) * turn_s + each.playing.gap_s[0] for turn, each in enumerate(engine.turns.answers)])
+    due_s = np.array(
+        [(2 * turn + 1) * turn_s + each.playing.gap_s[0] for turn, each in enumerate(engine.turns.answers)]
+    )
     struck_s, bass_s = (track.strokes(0).onset_s for track in (engine.duet.partner, engine.duet.band[0]))
     thinking_s = []
     for _ in range(ROUNDS):
@@ -129,7 +131,9 @@ def report_delays(solos):
             partner = new_partner()
             partner.prime(strokes_of(hour.take(hour.onset_s < memory_s)), 0)
             jam.warm_up(partner, jam.Settings())
-            print(f"\n{name} ({len(partner.repertoire.solo):,} notes), {timer.__name__}: median and worst, ms")
+            print(
+                f"\n{name} ({len(partner.repertoire.solo):,} notes), {timer.__name__}: median and worst, ms"
+            )
             delays = gap_delays(partner, lines, timer) | trading_delays(partner, lines, timer)
             for what, delays_s in delays.items():
                 print(f"  {what:40}{1000 * np.median(delays_s):7.2f}{1000 * np.max(delays_s):7.2f}")
@@ -145,17 +149,23 @@ def longest_copy(pitch, heard):
 
 
 def report_music(solos):
-    print("\nprogression: on-beat chord tones, reward chosen and unchosen, longest copy's share (median, worst)")
+    print(
+        "\nprogression: on-beat chord tones, reward chosen and unchosen, longest copy's share (median, worst)"
+    )
     for typed in (*PROGRESSIONS, None):
         summaries, copied = [], []
         for seed, solo in enumerate(solos):
             tempo_bpm = int(np.clip(solo.tempo_bpm[0], 80, 260))
             playing = played(solo, tempo_bpm)
-            settings = jam.Settings(typed and jam.read_changes(typed), tempo_bpm=tempo_bpm, swing=2, split_pitch=0)
+            settings = jam.Settings(
+                typed and jam.read_changes(typed), tempo_bpm=tempo_bpm, swing=2, split_pitch=0
+            )
             if typed is None:
                 playing = replace(playing, gap_s=playing.gap_s + 9 * (playing.gap_s > 2 * settings.beat_s))
             partner = new_partner(seed)
-            engine = jam.jam_with_take(partner, settings, as_performance(strokes_of(playing), Score(Notes.build())))
+            engine = jam.jam_with_take(
+                partner, settings, as_performance(strokes_of(playing), Score(Notes.build()))
+            )
             summaries.append(jam.summary(engine))
             heard = partner.repertoire.solo.pitch
             copied += [longest_copy(each.line.pitch, heard) / len(each.line) for each in engine.turns.answers]
@@ -163,8 +173,9 @@ def report_music(solos):
             np.array([each[name] for each in summaries], float)
             for name in ("on_beat_chord_tones", "chosen_reward", "unchosen_reward")
         )
+        share = f"{tones.mean():.0%} ({tones.min():.0%} to {tones.max():.0%})" if typed else ""
         print(
-            f"  {(typed or 'gaps, no chords')[:28]:30}{tones.mean():5.0%} ({tones.min():.0%} to {tones.max():.0%})"
+            f"  {(typed or 'gaps, no chords')[:28]:30}{share:18}"
             f"{chosen.mean():7.2f}{unchosen.mean():6.2f}{np.median(copied):7.2f}{max(copied):6.2f}"
         )
 

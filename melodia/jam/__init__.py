@@ -13,12 +13,13 @@ from melodia.jam.session import (
     check_duet_path,
     jam_live,
     jam_with_take,
+    stated_tempo_bpm,
     summary,
-    take_tempo_bpm,
     warm_up,
 )
 from melodia.jam.settings import Settings, read_control_keys, read_pitch
-from melodia.jam.tunes import midi_files, read_solos, recital
+from melodia.jam.solo_files import files_in, read_solos
+from melodia.jam.tunes import recital
 
 __all__ = [
     "DEFAULT_REWARDS_FILE",
@@ -32,17 +33,17 @@ __all__ = [
     "check_duet_path",
     "data_folder",
     "evaluate",
+    "files_in",
     "jam_live",
     "jam_with_take",
     "load_model",
-    "midi_files",
     "read_changes",
     "read_control_keys",
     "read_pitch",
     "read_rewards",
     "read_solos",
     "recital",
+    "stated_tempo_bpm",
     "summary",
-    "take_tempo_bpm",
     "warm_up",
 ]

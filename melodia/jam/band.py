@@ -63,7 +63,7 @@ class Band:
         return strokes
 
     def _bass(self, chords: list[int], roots: list[int]) -> list[_Stroke]:
-        """The root on each new chord and bar, a semitone from the next root before it, and chord tones between."""
+        """The root on each new chord and bar, led into by a semitone, and chord tones between."""
         strokes: list[_Stroke] = []
         for beat, chord in enumerate(chords[:-1]):
             if chord == NO_CHORD:

@@ -33,7 +33,7 @@ _GAP_CONTEXTS = tuple(("place_in_beat", *_latest("gap", count)) for count in (0,
 MOVE_CONTEXTS, GAP_CONTEXTS = len(_MOVE_CONTEXTS), len(_GAP_CONTEXTS)
 OUTCOMES = len(MOVES)  # moves, or gaps from one tick up
 
-# A context's key is a random linear hash of its facts; two of a million keys collide once in ten million runs.
+# A context's key is a random linear hash of its facts; with 62 bits, collisions can be ignored.
 _IS_USED = np.array([[fact in context for context in _MOVE_CONTEXTS + _GAP_CONTEXTS] for fact in _FACTS])
 _RANDOM = np.random.default_rng(0).integers(2**62, size=(len(_FACTS) + 1, MOVE_CONTEXTS + GAP_CONTEXTS))
 _MULTIPLIERS, _SALTS = _RANDOM[1:] * _IS_USED, _RANDOM[0]
@@ -56,7 +56,7 @@ def context_keys(moments: Moments) -> Ints:
 
 
 class ContextMemory:
-    """Counts of the moves and gaps that followed each context. A look-up costs the same however full it is."""
+    """Counts of the moves and gaps that followed each context. Look-ups do not slow as it fills."""
 
     def __init__(self) -> None:
         self._rows: dict[int, int] = {}

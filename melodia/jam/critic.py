@@ -1,4 +1,4 @@
-"""The critic: it learns by temporal differences what a line is about to earn, and by two keys what you like."""
+"""The critic: it learns by temporal differences what a line will earn, and by two keys what is liked."""
 
 import numpy as np
 
@@ -30,7 +30,7 @@ TRAITS = (
 
 
 def situations(lines: Unfolding, events: dict[str, Bools]) -> Floats:
-    """What the critic sees at each note: what has just happened, and signs of what may come. Never a reward."""
+    """What the critic sees at each note: what has just happened, and signs of what may come."""
     notes = lines.notes
     place_in_beat = notes.tick % TICKS_PER_BEAT
     is_tone = is_chord_tone(notes.pitch, notes.chord)
@@ -95,7 +95,8 @@ class Critic:
             )
         self._evidence = KEPT_EVIDENCE * self._evidence + traces.T @ (seen - DISCOUNT * following)
         self._returns = KEPT_EVIDENCE * self._returns + traces.T @ reward
-        self._weights = np.linalg.solve(self._evidence + RIDGE * np.eye(seen.shape[1]), self._returns)
+        steadied = self._evidence + RIDGE * np.eye(seen.shape[1])
+        self._weights = np.asarray(np.linalg.solve(steadied, self._returns), np.float64)
 
     def values(self, seen: Floats) -> Floats:
         """The discounted reward that it expects from each note onward."""

@@ -40,15 +40,15 @@ class Track:
         if (row := self.down.pop(message[1], None)) is not None:
             self._strokes[row * _FIELDS + 1] = time_s
         if is_strike(message):
-            self.down[message[1]] = len(self)
             self._strokes.extend(array("d", (time_s, _STILL_DOWN, message[1], message[2])))
+            self.down[message[1]] = len(self) - 1
 
     def strokes(self, now_s: float, first: int = 0, part: int = 0) -> PlayedNotes:
         """The strokes from the `first` on. Keys that are still down come up now."""
         onset_s, release_s, pitch, velocity = (
             np.array(self._strokes[first * _FIELDS :]).reshape(-1, _FIELDS).T
         )
-        release_s = np.where(release_s == _STILL_DOWN, np.maximum(now_s, onset_s), release_s)
+        release_s = np.asarray(np.where(release_s == _STILL_DOWN, np.maximum(now_s, onset_s), release_s))
         return PlayedNotes(
             onset_s, release_s, pitch.astype(np.int64), velocity_to_db(velocity), np.full(len(pitch), part)
         )
@@ -62,6 +62,11 @@ class Duet:
         self.player, self.partner, *self.band = self._tracks
         self._tempo = TimeMap.from_tempos([0], [tempo_bpm])
         self._metre = Metre(0, beats_per_bar)
+
+    @property
+    def size(self) -> int:
+        """A number that grows with every stroke, release and pedal movement."""
+        return sum(2 * len(track) - len(track.down) + len(track.others) for track in self._tracks)
 
     def performance(self, now_s: float) -> Performance:
         """All that has been played."""

@@ -1,7 +1,6 @@
 """The engine: one loop that listens, thinks and plays, on any clock, input and output."""
 
 from collections.abc import Callable
-from math import inf
 
 from melodia.formats.midi import codes
 from melodia.jam.band import BAND_PARTS
@@ -15,6 +14,8 @@ from melodia.live.held import is_release, is_strike, key_of
 from melodia.live.streams import Input, Output
 
 LEARN_EVERY_S = 4.0  # also while the player goes on, so that no answer has much to catch up on
+_SLICE_S = 0.01  # no slice of thinking starts this shortly before a note is due
+_ROUNDING_S = 1e-9  # so that a wait never ends just short of its deadline
 _MESSAGES_AT_ONCE = 32  # a flood of input must not stop the band
 
 
@@ -49,6 +50,7 @@ class Engine:
         self.clock = _Stopwatch(clock)
         self.duet = Duet(settings.tempo_bpm, settings.changes.beats_per_bar if settings.changes else 4)
         self.wants_saving = False
+        self.orders = 0  # presses of the control keys
         self._source = source
         self._report = report
         self._ear = Ear(self.duet.player, settings)
@@ -67,24 +69,33 @@ class Engine:
     def run_until(self, deadline_s: float) -> None:
         """Jam until then."""
         while (now_s := self.clock.now_s()) < deadline_s:
-            if now_s >= self._learn_s:
-                self.turns.learn(now_s, before_s=now_s - LEARN_EVERY_S)
-                self._learn_s = now_s + LEARN_EVERY_S
-            wake_s = min(self.turns.step(now_s), self._learn_s, deadline_s)
+            wake_s = deadline_s
+            if all(voice.next_s > now_s + _SLICE_S for voice in self._voices):
+                wake_s = min(self._think(now_s), deadline_s)
             for voice in self._voices:
-                voice.send_due(self.clock.now_s())
                 wake_s = min(wake_s, voice.next_s)
+                voice.send_due(self.clock.now_s())
             self._listen(wake_s)
 
     def finish(self) -> None:
         """Fall silent, and learn what is left."""
-        for voice in self._voices:
-            voice.stop()
-        self.turns.learn(self.clock.now_s(), inf)
+        try:
+            for voice in self._voices:
+                voice.stop()
+        finally:  # the output may be what has failed
+            self.turns.learn(self.clock.now_s())
+
+    def _think(self, now_s: float) -> float:
+        """Do one slice of work, and say when there is more."""
+        if now_s >= self._learn_s:
+            self.turns.learn(now_s, before_s=now_s - LEARN_EVERY_S)
+            self._learn_s = now_s + LEARN_EVERY_S
+            return now_s
+        return min(self.turns.step(now_s), self._learn_s)
 
     def _listen(self, until_s: float) -> None:
         for _ in range(_MESSAGES_AT_ONCE):
-            if not (received := self._source.receive(until_s + self.clock.origin_s)):
+            if not (received := self._source.receive(until_s + self.clock.origin_s + _ROUNDING_S)):
                 return
             self._hear(max(received[0] - self.clock.origin_s, 0), received[1])
             until_s = self.clock.now_s()
@@ -104,6 +115,7 @@ class Engine:
         keys, turns = self.settings.keys, self.turns
         if keys is None:
             return
+        self.orders += pitch in keys
         if pitch == keys.save:
             self.wants_saving = True
         elif pitch in (keys.good, keys.bad) and turns.answers:

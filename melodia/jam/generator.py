@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from melodia.errors import MelodiaError
 from melodia.jam.contexts import ContextMemory, context_keys
 from melodia.jam.moments import MOVES, Moments, Singles
 from melodia.jam.network import (
@@ -104,6 +105,8 @@ def surprise_bits(weights: Weights, solo: Solo) -> Singles:
 def evaluate(weights: Weights, solos: Sequence[Solo]) -> dict[str, float]:
     """The next-pitch cross-entropy over every note that follows another in its solo."""
     bits = np.concatenate([surprise_bits(weights, solo)[1:] for solo in solos])
+    if not len(bits):
+        raise MelodiaError("there is nothing to score: no solo has a second note")
     return {
         "bits_per_note": round(float(bits.mean(dtype=np.float64)), 4),
         "notes": len(bits),

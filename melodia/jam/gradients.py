@@ -45,7 +45,7 @@ def learn_from(
     dropout: float,
     random: np.random.Generator,
 ) -> tuple[float, Weights]:
-    """The loss per note and its gradients. The rows are each passage's first note, then each second, and so on."""
+    """The loss per note and its gradients. The rows are every passage's first note, second, and so on."""
     gradients: Weights = {}
 
     def keep(width: int) -> Singles:

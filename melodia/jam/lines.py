@@ -50,7 +50,7 @@ class _Quotes(NamedTuple):
     """For each line, the notes of the player's phrase that it starts by imitating."""
 
     first: Ints
-    count: Ints  # 0 for a line that starts by itself
+    notes: Ints  # 0 for a line that starts by itself
 
 
 def draw_lines(
@@ -61,13 +61,13 @@ def draw_lines(
     count: int,
     random: np.random.Generator,
 ) -> Work[list[Solo]]:
-    """Lines that follow on from what was heard. Half start with a motif from its last `phrase_notes` notes."""
+    """Lines that follow on from what was heard. Half start with a motif from its last phrase."""
     heard = heard.take(slice(-LEAD_IN_NOTES - PAST_NOTES, None))
     quotes = _choose_quotes(heard, min(phrase_notes, len(heard)), count, random)
     quoted_pitch, quoted_gap = np.r_[heard.pitch, 0], np.r_[heard.gap_ticks, 1, 1]
     quoted_place = np.r_[heard.tick, 0] % TICKS_PER_BEAT
     entries = np.where(quoted_place[quotes.first] < 5, 0, 8)
-    entries = np.where(quotes.count > 0, entries, random.choice([0, 0, 8, 8, 12, 20], count))
+    entries = np.where(quotes.notes > 0, entries, random.choice([0, 0, 8, 8, 12, 20], count))
     entries = (
         np.minimum(entries, 8) if opening.end_tick - opening.start_tick < 8 * TICKS_PER_BEAT else entries
     )
@@ -78,7 +78,7 @@ def draw_lines(
     allowed_gaps = _KEEPS_TO_GRID & (quickest_ticks <= GAPS) & (GAPS <= LONGEST_GAP_TICKS)
     in_range = (opening.lowest_pitch <= _EVERY_PITCH) & (opening.highest_pitch >= _EVERY_PITCH)
     last_tick = opening.end_tick - TICKS_PER_BEAT // 2
-    notes = []
+    notes: list[tuple[Ints, Ints, Ints]] = []
     while moments.tick.min() < last_tick or not notes:
         step = len(notes)
         thought = generator.think(state, moments)
@@ -86,15 +86,15 @@ def draw_lines(
         source = np.minimum(quotes.first + step, len(heard))
         if step < QUOTED_NOTES[1]:
             near = _near_quote(quoted_pitch[source], quoted_pitch[source - 1], moments.last_pitch, step)
-            pitch_odds[step < quotes.count] *= near[step < quotes.count]
-        pitch = _draw(pitch_odds, random)
+            pitch_odds[step < quotes.notes] *= near[step < quotes.notes]
+        pitch = draw(pitch_odds, random)
         rhythm = thought.rhythm(pitch)
         gap_odds = (thought.gap_odds(rhythm) + _NEARLY_NEVER) * allowed_gaps[moments.tick % TICKS_PER_BEAT]
         if step < QUOTED_NOTES[1]:
             miss = abs(GAPS - quoted_gap[source + 1, None])
-            gap_odds[step + 1 < quotes.count] *= np.maximum(0.03**miss, 1e-12)[step + 1 < quotes.count]
-        gap = GAPS[_draw(gap_odds, random)]
-        held = np.minimum(GAPS[_draw(thought.held_odds(rhythm, gap), random)], gap)
+            gap_odds[step + 1 < quotes.notes] *= np.maximum(0.03**miss, 1e-12)[step + 1 < quotes.notes]
+        gap = GAPS[draw(gap_odds, random)]
+        held = np.minimum(GAPS[draw(thought.held_odds(rhythm, gap), random)], gap)
         notes.append((moments.tick, held, pitch))
         state, moments = thought.state, moments.after(pitch, held, gap, opening.changes)
         yield
@@ -142,7 +142,7 @@ def _near_quote(quoted: Ints, quoted_before: Ints, last_pitch: Ints, step: int) 
     return np.where(move == wanted, EXACT_QUOTE_ODDS, np.where(is_near, 1, _NEARLY_NEVER)).astype(np.float32)
 
 
-def _draw(odds: Singles, random: np.random.Generator) -> Ints:
+def draw(odds: Singles, random: np.random.Generator) -> Ints:
     """One index from each row, in proportion to its odds."""
     total = odds.cumsum(axis=1, dtype=np.float64)
     return np.asarray((total > random.random((len(odds), 1)) * total[:, -1:]).argmax(axis=1))

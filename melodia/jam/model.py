@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from melodia.array_file import load_arrays, save_arrays
 from melodia.errors import MelodiaError
@@ -42,7 +43,9 @@ def find_model(name: str | Path = "jazz") -> Path:
 
 def save_model(path: Path, model: Model) -> None:
     """Write a model, with its weights at half precision."""
-    arrays: dict[str, np.ndarray] = {name: layer.astype(np.float16) for name, layer in model.weights.items()}
+    arrays: dict[str, NDArray[np.generic]] = {
+        name: layer.astype(np.float16) for name, layer in model.weights.items()
+    }
     if cue := model.cue:
         arrays["changes"] = np.array([cue.changes.start_ticks, cue.changes.chords])
         arrays["cue"] = np.array([cue.changes.length_ticks, cue.changes.beats_per_bar, *cue[1:]])

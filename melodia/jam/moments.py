@@ -84,8 +84,8 @@ def _one_hot(values: Ints, size: int) -> Singles:
     return np.eye(size, dtype=np.float32)[values]
 
 
-def _bumps(values: NDArray[np.generic], centres: NDArray[np.generic], width: float) -> Singles:
-    return np.maximum(1 - abs(np.subtract.outer(values, centres)) / width, 0).astype(np.float32)
+def _bumps(values: Ints, centres: Ints, width: float) -> Singles:
+    return np.asarray(np.maximum(1 - abs(values[:, None] - centres) / width, 0), np.float32)
 
 
 # Every input is a row of a table, which keeps one step of playing to a few look-ups.
@@ -109,7 +109,7 @@ _SAME_CLASS = FOLD_OCTAVES @ FOLD_OCTAVES.T
 
 
 def move_hints(moments: Moments) -> Singles:
-    """(rows, kinds, moves), from 0 to 1: how lately each pitch and pitch class sounded, and its fit to the chord."""
+    """(rows, kinds, moves), from 0 to 1: how lately each pitch sounded, and its fit to the chord."""
     last, chord = moments.last_pitch[:, None], moments.chord[:, None]
     recent = _FADES @ _IS_MOVE[_move_index(moments.past_pitch - last)]
     heard = np.sqrt(np.concatenate([recent[:, :2] @ _SAME_CLASS, recent], axis=1))

@@ -116,7 +116,7 @@ def rotate(values: Singles, steps: Ints) -> Singles:
 
 
 def move_scores(weights: Weights, hidden: Singles, inputs: Inputs) -> Singles:
-    """Log-odds of each move: for its size, for the degree of the chord that it reaches, and from the hints."""
+    """Log-odds of each move: for its size, for the chord degree that it reaches, and from the hints."""
     sums, size = linear(weights["move"], hidden), len(MOVES)
     degrees = rotate(sums[:, size : size + 12], inputs.degree) * inputs.has_chord
     return sums[:, :size] + degrees @ FOLD_OCTAVES.T + (sums[:, None, size + 12 :] @ inputs.move_hints)[:, 0]

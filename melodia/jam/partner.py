@@ -36,6 +36,8 @@ RIFFS_IN_GAP, LINES_IN_GAP = 12, 4
 RIFFS_IN_A_HURRY = 6
 ANSWER_S = (2.5, 7.0)  # shortest and longest, in a gap
 RIFF_EXPRESSION = 0.5  # a riff has the player's own expression in it already
+RIFF_ACCENTS = 0.7  # the share of the velocities' spread that a riff keeps, around the player's present level
+OWN_NOTES_KEPT = 120
 LEAST_RANGE = 19  # semitones
 DEFAULT_VELOCITY, DEFAULT_PITCH = 76, 69
 
@@ -63,9 +65,9 @@ class Partner:
         self._rewards = rewards
         self._interpretation = interpretation
         self._random = np.random.default_rng(interpretation.seed)
-        self.events_heard = 0
+        self._answered = Solo.build()
+        self.events_heard = -len(remembered.repertoire.solo)  # so that it counts this run's only
         self._learn(remembered.repertoire)
-        self.events_heard = 0  # in this run
 
     def hear_freely(self, playing: Playing) -> None:
         """Learn playing that keeps no common beat."""
@@ -140,48 +142,30 @@ class Partner:
     def _choose(
         self, riffs: list[Playing], lines: list[Solo], opening: Opening, swing: float, phrase_events: int
     ) -> Work[Answer]:
+        """The critic's favourite among those that copy no more than half of themselves from the player."""
         candidates = [*(on_free_grid(riff, opening.tempo_bpm) for riff in riffs), *lines]
-        yield
         unfolding = Unfolding.of(candidates)
-        events = rule_events(unfolding, self.repertoire.solo, phrase_events)
-        seen, reward, line_traits = (
-            situations(unfolding, events),
-            earned(events, self._rewards),
-            traits(unfolding, events),
-        )
+        events = rule_events(unfolding, self.repertoire.solo, phrase_events, self._answered)
+        seen, reward = situations(unfolding, events), earned(events, self._rewards)
         yield
         self.critic.learn(unfolding, seen, reward)
-        ranking, played = (
-            np.argsort(-self.critic.scores(unfolding, seen, line_traits)).tolist(),
-            self._pitches_played(),
-        )
-        best = next(
-            (each for each in ranking if not copies_over_half(candidates[each].pitch, played)), ranking[0]
-        )
+        line_traits, played = traits(unfolding, events), self._pitches_played()
+        ranking = np.argsort(-self.critic.scores(unfolding, seen, line_traits)).tolist()
+        fresh = (each for each in ranking if not copies_over_half(candidates[each].pitch, played))
+        best = next(fresh, ranking[0])
+        line, is_riff = candidates[best], best < len(riffs)
+        self._answered = Solo.join([self._answered, line]).take(slice(-OWN_NOTES_KEPT, None))
         yield
 
-        line, is_riff, velocity = candidates[best], best < len(riffs), self._velocity()
-        if is_riff:
-            plain = riffs[best]
-            plain = replace(
-                plain,
-                velocity=np.rint(velocity + 0.7 * (plain.velocity - plain.velocity.mean())).astype(np.int64),
-            )
-        else:
-            plain = as_played(line, opening.start_tick, swing, velocity)
+        playing = riffs[best] if is_riff else as_played(line, opening.start_tick, swing, DEFAULT_VELOCITY)
+        accents = RIFF_ACCENTS * (playing.velocity - playing.velocity.mean())
+        playing = replace(playing, velocity=np.rint(self._velocity() + accents).astype(np.int64))
         interpretation = replace(self._interpretation, seed=int(self._random.integers(2**31)))
-        playing = with_expression(
-            plain, line, interpretation, RIFF_EXPRESSION if is_riff else 1, opening.changes.beats_per_bar
-        )
+        share = RIFF_EXPRESSION if is_riff else 1
+        playing = with_expression(playing, line, interpretation, share, opening.changes.beats_per_bar)
         rewards = unfolding.mean(reward)
-        return Answer(
-            playing,
-            line,
-            is_riff,
-            float(rewards[best]),
-            float(np.delete(rewards, best).mean()),
-            line_traits[best],
-        )
+        unchosen = float(np.delete(rewards, best).mean())
+        return Answer(playing, line, is_riff, float(rewards[best]), unchosen, line_traits[best])
 
     def _pitches_played(self) -> bytes:
         return self.repertoire.solo.pitch.astype(np.uint8).tobytes()

@@ -39,11 +39,11 @@ class Playing(Table):
         beneath: ArrayLike = 0,
     ) -> "Playing":
         """Events from columns or single values."""
-        times = (np.full(np.shape(gap_s), column, np.float64) for column in (gap_s, held_s))
-        numbers = (
-            np.full(np.shape(gap_s), np.rint(column), np.int64) for column in (pitch, velocity, beneath)
+        size = len(np.atleast_1d(gap_s))
+        gap, held = (np.full(size, column, np.float64) for column in (gap_s, held_s))
+        return cls(
+            gap, held, *(np.full(size, np.rint(each), np.int64) for each in (pitch, velocity, beneath))
         )
-        return cls(*times, *numbers)
 
     @property
     def onset_s(self) -> Floats:

@@ -1,5 +1,7 @@
 """The repertoire: all that the player has played, and the file that keeps it between runs."""
 
+import os
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
@@ -7,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from platformdirs import user_data_path
 
-from melodia.array_file import load_arrays, save_arrays
+from melodia.array_file import NewerVersionError, load_arrays, save_arrays
 from melodia.errors import MelodiaError
 from melodia.files import read_bytes, write_bytes
 from melodia.jam.critic import MAX_TASTE, TRAITS
@@ -65,19 +67,19 @@ class MemoryFile:
     """A memory on disk, with the state before its last change beside it as a backup."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
-        self.backup = path.with_name(f"{path.name}.backup")
+        self.path = Path(os.path.realpath(path))  # a link to a synced folder must stay a link
+        self.backup = Path(f"{self.path}.backup")
 
     def load(self) -> tuple[Remembered, list[str]]:
         """What is remembered, and notices. A damaged file is kept aside, and its backup takes over."""
-        if not self.path.exists():
+        data = self._bytes()
+        if not data and not (self.path.exists() and self.backup.exists()):
             return Remembered(), []
-        data = read_bytes(self.path)
         try:
             return _read(self.path), []
+        except NewerVersionError:
+            raise
         except MelodiaError as error:
-            if "newer melodia" in str(error):
-                raise
             try:
                 remembered = _read(self.backup)
             except MelodiaError:
@@ -101,11 +103,22 @@ class MemoryFile:
             **solo.columns(),
             "taste": (taste + taste_change).clip(-MAX_TASTE, MAX_TASTE),
         }
-        if self.path.exists():
-            write_bytes(self.backup, read_bytes(self.path))
+        if earlier := self._bytes():
+            write_bytes(self.backup, earlier)
+            _flush(self.backup)
         save_arrays(self.path, KIND, VERSION, {}, arrays)
-        if not self.backup.exists():
-            write_bytes(self.backup, read_bytes(self.path))
+        _flush(self.path)
+        if not earlier:
+            write_bytes(self.backup, self._bytes())
+
+    def _bytes(self) -> bytes:
+        return read_bytes(self.path) if os.path.lexists(self.path) else b""
+
+
+def _flush(path: Path) -> None:
+    """Have one file safely on the disk before the other is replaced, so that a power cut cannot take both."""
+    with suppress(OSError), path.open("r+b") as file:
+        os.fsync(file.fileno())
 
 
 def _read(path: Path) -> Remembered:

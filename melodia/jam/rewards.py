@@ -17,6 +17,7 @@ from melodia.table import Bools, Floats, Ints
 VERSION = 1
 MAX_REWARD = 100
 DEFAULT_REWARDS_FILE = Path(__file__).with_name("rewards.toml")
+USUAL_CHORD_TONE_SHARE = (0.52, 0.56)  # of the notes on the beat
 _IS_COLOUR = np.array([degree in (1, 2, 3, 6, 8, 9) for degree in range(12)])
 _KEY_NOTES = 48
 
@@ -74,7 +75,12 @@ class Unfolding(NamedTuple):
 
     def before(self, flags: Bools, notes: int = 1) -> Bools:
         """Each note's flag from so many notes earlier in its line."""
-        return np.roll(flags, notes) & (self.place >= notes)
+        return np.asarray(np.roll(flags, notes) & (self.place >= notes))
+
+    def count_before(self, flags: Bools) -> Ints:
+        """How many earlier notes of each note's line have a flag."""
+        total: Ints = np.cumsum(flags) - flags
+        return np.asarray(total - total[np.arange(len(total)) - self.place])
 
     def mean(self, values: Floats) -> Floats:
         """Each line's mean of one value, or one row of values, per note."""
@@ -87,8 +93,18 @@ class Unfolding(NamedTuple):
         return np.where(self.place >= size, code, -1)
 
 
-def rule_events(lines: Unfolding, heard: Solo, phrase_notes: int) -> dict[str, Bools]:
-    """For each rule, the notes at which it applies. `heard` ends with the phrase being answered."""
+def on_beat_chord_tones(notes: Solo) -> Bools:
+    """For each note that falls on a beat over a chord, whether it is a chord tone."""
+    return is_chord_tone(notes.pitch, notes.chord)[
+        (notes.tick % TICKS_PER_BEAT == 0) & (notes.chord != NO_CHORD)
+    ]
+
+
+def rule_events(lines: Unfolding, heard: Solo, phrase_notes: int, answered: Solo) -> dict[str, Bools]:
+    """For each rule, the notes at which it applies.
+
+    `heard` ends with the phrase being answered, and `answered` with the partner's latest answers.
+    """
     notes, before, step = lines.notes, lines.before, abs(lines.move)
     has_chord, on_beat = notes.chord != NO_CHORD, notes.tick % TICKS_PER_BEAT == 0
     in_key, is_dwelt_on = _key(heard.take(slice(-_KEY_NOTES, None)))
@@ -101,6 +117,10 @@ def rule_events(lines: Unfolding, heard: Solo, phrase_notes: int) -> dict[str, B
     is_new_chord = (notes.chord != np.roll(notes.chord, 1)) | (lines.place == 0)
     is_repeat, is_return = (step == 0) & (lines.place > 0), lines.move == -np.roll(lines.move, 1)
     is_uneven = lines.gap_ticks != np.roll(lines.gap_ticks, 1)
+    is_weighed, earlier = on_beat & has_chord, on_beat_chord_tones(answered)
+    # A few imagined notes of a usual soloist keep the share steady at the start.
+    tones = earlier.sum() + lines.count_before(is_weighed & is_tone) + 4 * np.mean(USUAL_CHORD_TONE_SHARE)
+    tone_share = tones / (len(earlier) + lines.count_before(is_weighed) + 4)
     is_echo = is_rhythm_echo = is_rushing = np.zeros(len(notes), bool)
     if phrase_notes >= 3:
         phrase = Unfolding.of([heard.take(slice(-min(phrase_notes, 2 * _KEY_NOTES), None))])
@@ -121,13 +141,15 @@ def rule_events(lines: Unfolding, heard: Solo, phrase_notes: int) -> dict[str, B
         "wide_leap": step >= 9,
         "stutter": (is_repeat & before(is_repeat)) | (is_return & before(is_return) & before(is_return, 2)),
         "long_rest": lines.gap_ticks - np.roll(notes.held_ticks, 1) > 1.5 * TICKS_PER_BEAT,
+        "too_plain": is_weighed & is_tone & (tone_share > USUAL_CHORD_TONE_SHARE[1]),
+        "too_far_out": is_weighed & ~is_tone & (tone_share < USUAL_CHORD_TONE_SHARE[0]),
         "rushing": is_rushing,
     }
 
 
 def earned(events: dict[str, Bools], rewards: Rewards) -> Floats:
     """The reward at each note."""
-    return np.array([rewards[name] for name in events], np.float64) @ np.array(list(events.values()))
+    return np.asarray(sum(rewards[name] * happens for name, happens in events.items()), np.float64)
 
 
 def _key(heard: Solo) -> tuple[Bools, Bools]:

@@ -14,11 +14,12 @@ SHARED_NOTES = 4  # the longest context that a splice looks for
 LONGEST_STRETCH = 7
 PLACES_TRIED = 400  # the latest places of each pitch, so that a long memory costs no more
 MOST_EVENTS = 96
+LEAST_HELD_S = 0.08
 
 
 def draw_riffs(
     memory: Playing,
-    pulse_bpm: Floats,
+    pulse_bpm: Ints,
     phrase_events: int,
     length_s: float,
     count: int,
@@ -35,7 +36,7 @@ def draw_riffs(
 
 
 class _Splicer:
-    def __init__(self, memory: Playing, pulse_bpm: Floats, random: np.random.Generator) -> None:
+    def __init__(self, memory: Playing, pulse_bpm: Ints, random: np.random.Generator) -> None:
         self._memory = memory
         self._pulse_bpm = pulse_bpm
         self._random = random
@@ -76,6 +77,7 @@ class _Splicer:
         had_s = gap_s[np.minimum(np.array(rows) + 1, size - 1)] * scales
         held_s, next_gap_s = riff.held_s * scales, np.r_[gaps_s[1:], max(3 * self._usual_s, 0.5)]
         held_s = np.where(held_s > 0.8 * had_s, next_gap_s, np.minimum(held_s, next_gap_s))
+        held_s = np.maximum(held_s, np.minimum(next_gap_s, LEAST_HELD_S))
         held_s[-1] = next_gap_s[-1]
         return replace(riff, gap_s=np.array(gaps_s), held_s=held_s)
 
@@ -94,7 +96,7 @@ class _Splicer:
         return int(places[np.searchsorted(total, self._random.random() * total[-1])])
 
     def _find_places(self, pitch: int) -> tuple[Ints, Ints, Floats]:
-        """Where a pitch or its neighbours were played, the pitches that led there, and how apt each place is."""
+        """Where a pitch or its neighbours were played, the pitches that led there, and how apt each is."""
         memory = self._memory
         places = np.flatnonzero(memory.pitch[:-1] == pitch)[-PLACES_TRIED:]
         if len(places) < 4:

@@ -1,5 +1,6 @@
 """Running a jam from a recorded take or from live ports, and keeping what it makes."""
 
+import sys
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -12,11 +13,12 @@ from melodia.errors import MelodiaError
 from melodia.formats import write
 from melodia.formats.midi import timed_messages
 from melodia.jam.engine import Engine
-from melodia.jam.harmony import NO_CHORD, is_chord_tone
+from melodia.jam.model import Cue
 from melodia.jam.partner import Partner
 from melodia.jam.repertoire import MemoryFile
+from melodia.jam.rewards import on_beat_chord_tones
 from melodia.jam.settings import LEAST_TEMPO_BPM, MAX_TEMPO_BPM, Settings
-from melodia.jam.solo import TICKS_PER_BEAT, Solo
+from melodia.jam.solo import Solo
 from melodia.jam.turns import Trading
 from melodia.jam.work import finish
 from melodia.live.clock import Clock, SimulatedClock
@@ -30,6 +32,7 @@ MAX_TAKE_HOURS = 24
 SAVE_EVERY_S = 10.0
 OWN_ECHO_S = 0.03
 _CHECK_EVERY_S = 0.25
+_THREAD_SWITCH_S = 0.0002  # by default, the thread that saves could hold up a note for 5 ms at a time
 
 
 def jam_with_take(
@@ -55,10 +58,12 @@ def jam_with_take(
     return engine
 
 
-def take_tempo_bpm(take: Performance) -> float:
-    """The tempo that a file states at its first note, brought within the limits of a jam."""
-    tempo_bpm = take.time_map.tempo_at(take.score.positions_quarters[0])
-    return float(np.clip(tempo_bpm, LEAST_TEMPO_BPM, MAX_TEMPO_BPM).round(3))
+def stated_tempo_bpm(take: Performance | None, cue: Cue | None) -> float:
+    """The tempo of a take at its first note, or else of a learned tune, within the limits of a jam."""
+    tempo_bpm = cue.tempo_bpm if cue else Settings.tempo_bpm
+    if take:
+        tempo_bpm = round(float(take.time_map.tempo_at(take.score.positions_quarters[0])), 3)
+    return min(max(tempo_bpm, LEAST_TEMPO_BPM), MAX_TEMPO_BPM)
 
 
 class Keeper:
@@ -90,7 +95,7 @@ class Keeper:
 def jam_live(
     engine: Engine, keeper: Keeper, out: Path, is_connected: Callable[[], bool], report: Callable[[str], None]
 ) -> None:
-    """Jam until an exception, such as Ctrl-C's, or until the port goes. Another thread saves, so the disk delays no note."""
+    """Jam until an exception, such as Ctrl-C's, or until the port goes. Another thread saves meanwhile."""
 
     def tell(saved: Future[None], was_asked: bool) -> None:
         if error := saved.exception():
@@ -98,23 +103,28 @@ def jam_live(
         elif was_asked:
             report(f"Saved {out}")
 
-    save_s, saved = SAVE_EVERY_S, None
-    try:
-        with ThreadPoolExecutor(1) as saver:
-            try:
-                while is_connected():
-                    engine.run_until((now_s := engine.clock.now_s()) + _CHECK_EVERY_S)
-                    if (engine.wants_saving or now_s >= save_s) and (saved is None or saved.done()):
-                        if engine.wants_saving:
-                            engine.turns.learn(now_s)
-                        saved = saver.submit(keeper.saving(engine, out))
-                        saved.add_done_callback(partial(tell, was_asked=engine.wants_saving))
-                        save_s, engine.wants_saving = now_s + SAVE_EVERY_S, False
-            finally:
-                engine.finish()
-    finally:
-        with signals_ignored():
-            keeper.saving(engine, out)()
+    save_s, saved, saved_state = SAVE_EVERY_S, None, (0, 0)
+    usual_switch_s = sys.getswitchinterval()
+    sys.setswitchinterval(_THREAD_SWITCH_S)
+    with ThreadPoolExecutor(1) as saver:
+        try:
+            while is_connected():
+                engine.run_until((now_s := engine.clock.now_s()) + _CHECK_EVERY_S)
+                state = engine.duet.size, engine.partner.events_heard
+                is_due = engine.wants_saving or (now_s >= save_s and state != saved_state)
+                if is_due and (saved is None or saved.done()):
+                    if engine.wants_saving:
+                        engine.turns.learn(now_s)
+                    saved = saver.submit(keeper.saving(engine, out))
+                    saved.add_done_callback(partial(tell, was_asked=engine.wants_saving))
+                    save_s, saved_state, engine.wants_saving = now_s + SAVE_EVERY_S, state, False
+        finally:
+            sys.setswitchinterval(usual_switch_s)
+            with signals_ignored():
+                try:
+                    engine.finish()
+                finally:
+                    saver.submit(keeper.saving(engine, out)).result()
 
 
 def check_duet_path(out: Path) -> None:
@@ -157,9 +167,8 @@ def summary(engine: Engine) -> dict[str, float | None]:
     """Counts and measures of a jam. A measure is None where there was nothing to measure."""
     answers = engine.turns.answers
     notes = Solo.join([Solo.build(), *(answer.line for answer in answers)])
-    on_beat = notes.take((notes.tick % TICKS_PER_BEAT == 0) & (notes.chord != NO_CHORD))
     measures = {
-        "on_beat_chord_tones": is_chord_tone(on_beat.pitch, on_beat.chord).tolist(),
+        "on_beat_chord_tones": on_beat_chord_tones(notes).tolist(),
         "chosen_reward": [answer.reward for answer in answers],
         "unchosen_reward": [answer.unchosen_reward for answer in answers],
     }
@@ -167,6 +176,7 @@ def summary(engine: Engine) -> dict[str, float | None]:
         "player_notes": len(engine.duet.player),
         "partner_notes": len(engine.duet.partner),
         "answers": engine.turns.replies,
+        "control_keys": engine.orders,
         "riffs": sum(answer.is_riff for answer in answers),
         "learned_notes": engine.partner.events_heard,
         "remembered_notes": len(engine.partner.repertoire.solo),

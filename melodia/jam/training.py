@@ -30,7 +30,7 @@ class Recipe(NamedTuple):
 
 
 FROM_NOTHING = Recipe(epochs=44, learning_rate=6e-3, dropout=0.33, weight_decay=0.3)
-ONWARD = Recipe(epochs=12, learning_rate=5e-4, dropout=0.2, weight_decay=0)
+ONWARD = Recipe(epochs=30, learning_rate=6e-4, dropout=0.3, weight_decay=0)
 
 
 def random_weights(seed: int = 0) -> Weights:
@@ -62,11 +62,11 @@ class Examples:
 
     def batch(self, rows: Ints) -> tuple[Inputs, Targets]:
         """The chosen rows."""
-        inputs = Inputs(*(column[rows] for column in self._inputs))
+        inputs = Inputs._make(column[rows] for column in self._inputs)
         inputs = inputs._replace(
             move_hints=inputs.move_hints / _HINT_STEPS, gap_hints=inputs.gap_hints / _HINT_STEPS
         )
-        return inputs, Targets(*(column[rows] for column in self._targets))
+        return inputs, Targets._make(column[rows] for column in self._targets)
 
 
 def _examples(solo: Solo) -> tuple[Inputs, Targets]:

@@ -1,97 +1,32 @@
-"""Learning from files: solos to improvise like, or one tune to play back."""
+"""Learning one tune by heart, and playing it back."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
-from melodia.analysis import Attributes
 from melodia.errors import MelodiaError
-from melodia.formats import MIDI_SUFFIXES, read_score
-from melodia.formats.midi import read_take
 from melodia.interpretation import Interpretation
 from melodia.jam.changes import MAX_BEATS_PER_BAR, NO_CHANGES, Changes
-from melodia.jam.generator import Generator
-from melodia.jam.harmony import NO_CHORD, pack_chord
+from melodia.jam.generator import PITCHES, Generator
+from melodia.jam.lines import draw
 from melodia.jam.model import MAX_TUNE_NOTES, Cue, Model
 from melodia.jam.moments import Moments
 from melodia.jam.network import GAPS, State, Weights
-from melodia.jam.playing import local_pulse_bpm, on_free_grid, swung_beats, top_line
+from melodia.jam.playing import swung_beats
 from melodia.jam.settings import Settings
 from melodia.jam.solo import MAX_GAP_TICKS, TICKS_PER_BEAT, Solo
-from melodia.jam.solo_table import TABLE_SUFFIXES, read_solo_table
 from melodia.jam.training import Examples, Recipe, train
 from melodia.notes import Notes
 from melodia.performance import Performance
-from melodia.runs import run_ends, run_starts
+from melodia.runs import run_starts
 from melodia.score import Metre, Score
-from melodia.table import Ints
 from melodia.timemap import TimeMap
 
 TUNE_ROUNDS = 6
 _TUNE_ROUND = Recipe(
     epochs=80, learning_rate=3e-3, dropout=0.05, weight_decay=0, passage_notes=MAX_TUNE_NOTES
 )
-
-
-def files_in(paths: Sequence[Path], suffixes: tuple[str, ...]) -> list[Path]:
-    """The paths, with each folder replaced by the files of these kinds that lie in it or below."""
-    files = []
-    for path in paths:
-        inside = (
-            each for each in sorted(path.rglob("[!.]*")) if each.suffix.lower() in suffixes and each.is_file()
-        )
-        found = list(inside) if path.is_dir() else [path]
-        if not found:
-            raise MelodiaError(f"{path}: holds no {' '.join(suffixes)} files")
-        files += found
-    return files
-
-
-def midi_files(paths: Sequence[Path]) -> list[Path]:
-    """The files, and the MIDI files in the folders."""
-    return files_in(paths, MIDI_SUFFIXES)
-
-
-def melody_rows(score: Score) -> Ints:
-    """The rows of `score.notes` that are its tune, one note at a time."""
-    is_main = score.notes.is_main
-    rows = np.flatnonzero(Attributes(score).is_melody & is_main if is_main.any() else is_main)
-    return rows[run_ends(score.notes.onset_quarters[rows])]
-
-
-def read_solos(path: Path, changes: Changes | None = None) -> list[Solo]:
-    """A table's solos, or the melody of a score or take. `changes` take the place of a score's own chords."""
-    if path.suffix.lower() in TABLE_SUFFIXES:
-        return read_solo_table(path)
-    score = read_score(path)
-    rows = melody_rows(score)
-    if len(rows) < 2:
-        raise MelodiaError(f"{path}: has no melody to learn")
-    if score.is_performance and changes is None:
-        playing = top_line(read_take(path).notes, 0)
-        return [on_free_grid(playing, local_pulse_bpm(playing.gap_s))]
-    metre = score.metres[0] if score.metres else Metre()
-    beat_quarters = metre.pulse_quarters if metre.beat_unit > 4 else 1
-    beats_per_bar = int(np.clip(round(metre.bar_quarters / beat_quarters), 1, MAX_BEATS_PER_BAR))
-    ticks_per_quarter = TICKS_PER_BEAT / beat_quarters
-    first_tick = round(-score.upbeat_quarters * ticks_per_quarter)
-    notes = score.notes.take(rows)
-    tick = first_tick + notes.onset_quarters * ticks_per_quarter
-    if changes is None:
-        starts = [
-            first_tick,
-            *(first_tick + chord.onset_quarters * ticks_per_quarter for chord in score.chords),
-        ]
-        chords = [NO_CHORD, *(pack_chord(chord.root, chord.intervals) for chord in score.chords)]
-        length_ticks = (
-            int(tick[-1]) + 2 - first_tick
-        )  # so that an upbeat, which wraps round, lands past the end
-        places = np.rint(starts).astype(np.int64).clip(0)
-        changes = Changes(places, np.array(chords), length_ticks, beats_per_bar)
-    tempo_bpm = np.clip(score.tempo.tempo_at(notes.onset_quarters) / beat_quarters, 1, 1000)
-    return [changes.under(tick, notes.duration_quarters * ticks_per_quarter, notes.pitch, tempo_bpm)]
 
 
 def as_learnable(tune: Solo) -> tuple[Solo, Cue]:
@@ -130,11 +65,28 @@ def recite(weights: Weights, cue: Cue) -> Solo:
     return cue.changes.under(tick, held_ticks, pitches, cue.tempo_bpm)
 
 
+def recomposed(weights: Weights, tune: Solo, changes: Changes, seed: int) -> Solo:
+    """The tune's rhythm and range, with pitches drawn anew over other chords."""
+    generator, state, random = Generator(weights), State.blank(1), np.random.default_rng(seed)
+    line, pitches = changes.under(tune.tick, tune.held_ticks, tune.pitch, tune.tempo_bpm), []
+    in_range = (tune.pitch.min() - 2 <= np.arange(PITCHES)) & (np.arange(PITCHES) <= tune.pitch.max() + 2)
+    moments = Moments.of(line).take(slice(1))
+    for held_ticks, gap_ticks in zip(
+        line.held_ticks[:, None], np.roll(line.gap_ticks, -1)[:, None], strict=True
+    ):
+        thought = generator.think(state, moments)
+        pitches.append(draw(thought.pitch_odds() * in_range, random))
+        state, moments = thought.state, moments.after(pitches[-1], held_ticks, gap_ticks, changes)
+    return replace(line, pitch=np.concatenate(pitches))
+
+
 def recital(model: Model, settings: Settings, interpretation: Interpretation) -> Performance:
-    """The model's tune as it plays it back, over its own chords or those of the settings."""
+    """The model's tune as it plays it back, or a new melody to its rhythm if the settings have chords."""
     if model.cue is None:
         raise MelodiaError("this --improviser knows no tune; teach it one with melodia train-jam --tune")
-    line = recite(model.weights, model.cue._replace(changes=settings.changes or model.cue.changes))
+    line = recite(model.weights, model.cue)
+    if settings.changes:
+        line = recomposed(model.weights, line, settings.changes, settings.seed)
     beats = swung_beats(line.tick / TICKS_PER_BEAT, settings.swing)
     ends = (line.tick + line.held_ticks) / TICKS_PER_BEAT
     ends[:-1] = np.where(line.held_ticks[:-1] >= np.diff(line.tick), beats[1:], ends[:-1])
@@ -147,7 +99,7 @@ def recital(model: Model, settings: Settings, interpretation: Interpretation) ->
 def learn_tune(
     start: Weights, tune: Solo, seed: int = 0, progress: Callable[[int, int], None] = lambda done, total: None
 ) -> tuple[Model, int]:
-    """Train until the tune comes back whole. Also returns how many notes have the right pitch, place and length."""
+    """Train until the tune comes back whole. Also counts the notes right in pitch, place and length."""
     tune, cue = as_learnable(tune)
     examples, weights, right = Examples([tune]), start, 0
     for round_ in range(TUNE_ROUNDS):

@@ -18,6 +18,7 @@ from melodia.jam.stage import Ear, Voice
 from melodia.jam.work import Result, Work
 from melodia.live.streams import Timed
 from melodia.score import Part
+from melodia.table import Floats
 
 THINK_AFTER_S = 0.2  # of silence
 THINK_AHEAD_S, THINK_AHEAD_PER_BEAT_S = 0.1, 0.005  # before a turn over the band
@@ -239,7 +240,7 @@ class Trading(Turns):
 _PLACES_IN_BEAT = np.array([0, 3, 4, 6, 8, 9, TICKS_PER_BEAT])
 
 
-def _nearest_place(tick: np.ndarray) -> np.ndarray:
+def _nearest_place(tick: Floats) -> Floats:
     """Played ticks moved to the places that a transcriber would write."""
     beat, place = np.divmod(tick, TICKS_PER_BEAT)
     nearest = np.searchsorted([2, 3.5, 5, 7, 8.5, 10.3], place)

@@ -9,7 +9,7 @@ import numpy as np
 from melodia.analysis import Attributes
 from melodia.deviations import Deviations
 from melodia.errors import MelodiaError
-from melodia.jam.tunes import melody_rows
+from melodia.jam.solo_files import melody_rows
 from melodia.notes import Mark
 from melodia.performance import Performance
 from melodia.rendering import render
@@ -41,7 +41,7 @@ def vary_rhythm(
     seed: int = 0,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Variation:
-    """Move the melody's notes earlier and later. The aligner assigns each note of the result as it does the tune's."""
+    """Move the melody's notes earlier and later, so that the aligner still finds each one's place."""
     if not 0 <= freedom <= 1:
         raise MelodiaError(f"freedom must be from 0 to 1, not {freedom:g}")
     random, tune = np.random.default_rng(seed), _Tune(score)
@@ -98,7 +98,7 @@ class _Tune:
         self._places = onset[:, None] + self._step[:, None] * SHIFTS
         self.is_playable = self._playable()
 
-        # A melody note takes along its grace notes, and the notes that the same hand strikes and lifts with it.
+        # A melody note takes along its grace notes, and those that the same hand strikes and lifts with it.
         self._leader = leader = np.minimum(np.searchsorted(onset, notes.onset_quarters), len(rows) - 1)
         hand = Attributes(score).hand
         is_alike = (
@@ -112,7 +112,7 @@ class _Tune:
         self._is_judged = self._is_recognised(np.zeros(len(rows), np.int64))
 
     def _playable(self) -> Bools:
-        """(notes, shift before, shift): whether the notes stay in order, apart, and on the beat's divisions."""
+        """(notes, shift before, shift): whether the notes stay in order, apart, and on the grid."""
         score, onset, places = self._score, self._onset, self._places
         gap = np.diff(onset)
         quickest = np.maximum(self._step[1:] / 2, LEAST_GAP_S * score.tempo.tempo_at(onset[1:]) / 60)
@@ -130,10 +130,10 @@ class _Tune:
         is_apart = places[1:, None, :] - places[:-1, :, None] >= least_gap[:, None, None]
         for note in reversed(range(len(gap))):  # a shift must leave room for every note after it
             is_open[note] &= (is_apart[note] & is_open[note + 1]).any(axis=1)
-        return np.concatenate([np.ones_like(is_apart[:1]), is_apart]) & is_open[:, None, :]
+        return np.asarray(np.concatenate([np.ones_like(is_apart[:1]), is_apart]) & is_open[:, None, :])
 
     def appeal(self, freedom: float, random: np.random.Generator) -> Floats:
-        """(notes, shifts): the reward while the tune is still recognised. Syncopation and small shifts earn most."""
+        """(notes, shifts): the reward while the tune is recognised: most for small syncopations."""
         in_bar = self._onset - self._score.bar_lines_quarters[self.bar]
         was_on_beat = abs((in_bar + _NEAR) % self._beat) < 2 * _NEAR
         syncopates = was_on_beat[:, None] * np.where(SHIFTS == -1, 0.35, np.where(SHIFTS == 1, 0.15, 0))

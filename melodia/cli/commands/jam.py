@@ -89,7 +89,7 @@ def command(
 
     from melodia import jam
     from melodia.files import read_text, refuse_overwrite
-    from melodia.formats import check_output
+    from melodia.formats import check_output, write
     from melodia.formats.midi import read_take
 
     tasks = sum(map(bool, (port is not None, take, recite, evaluate, show_rewards)))
@@ -110,30 +110,24 @@ def command(
         say(json.dumps(jam.evaluate(model.weights, jam.read_solos(evaluate))))
         return
 
-    primers = jam.midi_files(prime or [])
+    primers = jam.files_in(prime or [])
     memory_file = None if no_memory else jam.MemoryFile(memory or jam.data_folder() / "memory.npz")
     if out:
         check_output(out)
         refuse_overwrite(out, *filter(None, [take, memory, *primers]))
+        if memory and out.resolve() == memory.resolve():
+            raise MelodiaError(f"{out}: the duet and the memory need a file each")
     elif take or recite:
         raise MelodiaError("say where to write the result, as in -o duet.mid")
     interpretation = replace(interpretation, seed=(randbits(32) if port else 0) if seed is None else seed)
     recording = read_take(take) if take else None
     is_trading = trade is not None or chords is not None
-    if tempo is None:
-        tempo = (
-            jam.take_tempo_bpm(recording)
-            if recording
-            else model.cue.tempo_bpm
-            if recite and model.cue
-            else 120
-        )
     settings = jam.Settings(
         changes=jam.read_changes("blues" if chords is None else chords, beats) if is_trading else None,
         trade_bars=4 if trade is None else trade,
         count_in_bars=0 if take else 1,
         mode=mode.strip().lower(),
-        tempo_bpm=tempo,
+        tempo_bpm=jam.stated_tempo_bpm(recording, model.cue if recite else None) if tempo is None else tempo,
         swing=(2 if is_trading and not recite else 1) if swing is None else swing,
         wait_beats=wait,
         is_manual=manual,
@@ -143,8 +137,6 @@ def command(
         seed=interpretation.seed,
     )
     if recite and out:
-        from melodia.formats import write
-
         write(jam.recital(model, settings, interpretation), out)
         say(f"Wrote {out}")
         return
@@ -166,6 +158,8 @@ def command(
         with progress("Jamming") as report:
             engine = jam.jam_with_take(partner, settings, recording, report)
         keeper.saving(engine, out)()
+        if engine.orders:
+            warn(f"{take}: {engine.orders} notes were taken as control keys; --keyboard none stops that")
     else:
         keeper.saving(None, None)()
         say(f"The memory holds {len(partner.repertoire.solo):,} notes")
@@ -192,11 +186,7 @@ def _live(
         both = jam.WithoutOwnEcho(source, output, RealClock())
         engine = jam.Engine(partner, settings, RealClock(), both, both, warn)
         with suppress(KeyboardInterrupt, SystemExit):
-            advice = (
-                "After a bar of clicks the first turn is yours"
-                if settings.changes
-                else "Play, then leave a gap"
-            )
+            advice = "You start, after a bar of clicks" if settings.changes else "Play, then leave a gap"
             warn(f"Listening to {source.name}. {advice}. Ctrl-C ends the jam.")
             jam.jam_live(engine, keeper, out, source.is_connected, warn)
         if not source.is_connected():
@@ -209,9 +199,8 @@ def _sum_up(summary: dict[str, float | None], out: Path | None, as_json: bool) -
     if as_json:
         say(json.dumps(summary))
     elif yours or answers:
-        say(
-            f"Wrote {out}: your {yours:,} notes, and {summary['partner_notes']:,} in {answers} answer{'s' * (answers != 1)}"
-        )
+        answered = f"{summary['partner_notes']:,} in {answers} answer{'s' * (answers != 1)}"
+        say(f"Wrote {out}: your {yours:,} notes, and {answered}")
     else:
         say("Nothing was played, so no duet was written")
     if yours and not summary["learned_notes"]:

@@ -32,11 +32,14 @@ def command(
     from melodia.jam import training
     from melodia.jam.changes import read_changes
     from melodia.jam.model import Model, find_model, load_model, save_model
-    from melodia.jam.tunes import files_in, learn_tune, read_solos
+    from melodia.jam.solo_files import files_in, read_solos
+    from melodia.jam.tunes import learn_tune
 
     if out.suffix.lower() != ".npz":
         raise MelodiaError(f"{out}: a model's name must end in .npz")
-    paths = [find_score(path) for path in files_in(files, SCORE_SUFFIXES)]
+    paths = [
+        find_score(path) for path in files_in(files, tuple(each for each in SCORE_SUFFIXES if each != ".txt"))
+    ]
     is_new = start.lower() == "none"
     refuse_overwrite(out, *paths, *([] if is_new else [find_model(start)]))
     weights = training.random_weights(seed) if is_new else load_model(start).weights

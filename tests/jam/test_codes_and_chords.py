@@ -1,0 +1,112 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from melodia.errors import MelodiaError
+from melodia.jam.band import Band
+from melodia.jam.changes import read_changes
+from melodia.jam.codes import DURATION_BITS_96THS, circles_of_thirds, duration_code
+from melodia.jam.harmony import is_chord_tone, is_in_scale, named_chord
+from melodia.jam.playing import swung_beats, written_beats
+from melodia.jam.settings import read_control_keys, read_pitch
+
+OCTAVE = np.arange(12)
+
+
+def by_beat(changes):
+    return changes.chord_at(np.arange(0, changes.length_ticks, 12)).tolist()
+
+
+def chords(text, beats=1):
+    return [named_chord(symbol) for symbol in text.split() for _ in range(beats)]
+
+
+@pytest.mark.parametrize(
+    ("pitch", "bits"), [(60, "1000100"), (64, "1000010"), (67, "0001010"), (70, "0010010")]
+)
+def test_circles_of_thirds(pitch, bits):
+    assert circles_of_thirds(pitch).tolist() == list(map(int, bits))
+
+
+def test_the_duration_code_takes_the_largest_values_first_and_is_exact():
+    assert np.compress(duration_code(55), DURATION_BITS_96THS).tolist() == [48, 6, 1]
+    assert (duration_code(np.arange(1322)) @ DURATION_BITS_96THS).tolist() == list(range(1322))
+
+
+@pytest.mark.parametrize(
+    ("symbol", "tones", "scale"),
+    [
+        ("C13", [0, 4, 7, 10], [0, 2, 4, 5, 7, 9, 10]),
+        ("Dm7/G", [0, 2, 5, 9], [0, 2, 4, 5, 7, 9, 11]),
+        ("Bm7b5", [2, 5, 9, 11], [0, 2, 4, 5, 7, 9, 11]),
+        ("C7sus4", [0, 5, 7, 10], [0, 2, 4, 5, 7, 9, 10]),
+        ("C7b9", [0, 4, 7, 10], [0, 1, 3, 4, 6, 7, 9, 10]),
+    ],
+)
+def test_chord_tones_leave_out_tensions_and_the_bass(symbol, tones, scale):
+    chord = np.full(12, named_chord(symbol))
+    assert OCTAVE[is_chord_tone(OCTAVE, chord)].tolist() == tones
+    assert OCTAVE[is_in_scale(OCTAVE, chord)].tolist() == scale
+
+
+@pytest.mark.parametrize("typed", ["blues in F", "F blues", " Blues-in-f ", "BLUES F"])
+def test_a_blues_in_a_key(typed):
+    assert by_beat(read_changes(typed)) == chords("F7 Bb7 F7 F7 Bb7 Bb7 F7 F7 C7 Bb7 F7 C7", 4)
+
+
+@pytest.mark.parametrize(
+    "typed",
+    ["Dm7 G7 | Cmaj7 | %", "||: Dm7 / G7 / | Cmaj7 |\n| Cmaj7 :||", "Dm7 G7, Cmaj7; Cmaj7", "D-7 G7|CΔ7|CM7"],
+)
+def test_bars_as_people_type_them(typed):
+    assert by_beat(read_changes(typed)) == chords("Dm7 G7", 2) + chords("Cmaj7", 8)
+
+
+def test_without_bar_lines_each_chord_has_a_bar_and_the_first_of_two_gets_the_spare_beat():
+    assert by_beat(read_changes("Am7 - D7(b9, #11)", 3)) == chords("Am7 D7b9#11", 3)
+    assert by_beat(read_changes("|Am7 D7|", 3)) == chords("Am7 Am7 D7")
+
+
+def test_chords_from_a_file_with_a_comment(tmp_path):
+    (path := tmp_path / "tune.TXT").write_bytes(b"\xef\xbb\xbf# My tune\r\nDm7 | G7\r\n\r\nC6 | C6\r\n")
+    assert by_beat(read_changes(str(path))) == chords("Dm7 G7 C6 C6", 4)
+
+
+@pytest.mark.parametrize(
+    ("typed", "message"),
+    [
+        ("C7 | H7", "bar 2"),
+        ("bluse", "name a progression"),
+        ("| |", "from 1 to"),
+        ("C C C C C |", "more chords"),
+    ],
+)
+def test_bad_chords_name_their_bar(typed, message):
+    with pytest.raises(MelodiaError, match=message):
+        read_changes(typed)
+
+
+@given(st.text("ABCbm79#|%/ ,\n.-(N", max_size=20))
+def test_any_text_gives_chords_that_a_band_can_play_or_our_error(typed):
+    try:
+        changes = read_changes(typed)
+    except MelodiaError:
+        return
+    strokes = Band(changes, 120, 2, 4, 0).bar(1)
+    assert (strokes.onset_s < strokes.release_s).all() and strokes.release_s.max() < 2
+
+
+def test_only_eighths_swing():
+    written = written_beats(np.array([0, 8, 12, 16, 20, 24, 27, 30, 33, 45]))
+    assert written == pytest.approx([0, 0.5, 1, 4 / 3, 5 / 3, 2, 2.25, 2.5, 2.75, 3.5])
+    assert swung_beats(written, 3) == pytest.approx([0, 0.75, 1, 4 / 3, 5 / 3, 2, 2.25, 2.5, 2.75, 3.75])
+
+
+def test_keys_by_name_or_number():
+    assert [read_pitch(typed) for typed in ("C4", "bb0", " F#3", "Cb4", "72")] == [60, 22, 54, 59, 72]
+    assert read_control_keys("C2-C7") == (36, 37, 94, 95, 96)
+    assert read_control_keys("None") is None
+    for typed in ("C7-C2", "C2", "H2-C7", "0-200"):
+        with pytest.raises(MelodiaError):
+            read_control_keys(typed)

@@ -1,0 +1,121 @@
+import json
+from pathlib import Path
+
+import mido
+import numpy as np
+import pytest
+
+from melodia import jam
+from melodia.formats.midi import read_take
+from tests.cli.test_render import run  # noqa: F401
+from tests.jam.players import LICKS, ODE, licks, phrase, tracks_in, write_take
+from tests.jam.test_solo_table import TABLE
+
+LEAD_SHEET = 'rh: "C" e5/4 e f g | "G7" g/8 f e/4 r d | "C" 3{c/8 d e} c/4 d e | "G7" e/4. d/8 d/2 |'
+
+
+@pytest.fixture
+def melodia(run):  # noqa: F811
+    pedal = [(0.1, bytes([0xB0, 64, 127])), (2, bytes([0xB0, 64, 0]))]
+    write_take("take.mid", phrase(ODE, 0.5, velocity=71) + phrase([40], 1) + pedal)
+    return lambda line, *more: run(*line.split(), *more)
+
+
+def remembered(folder):
+    return jam.MemoryFile(folder / "memory.npz").load()[0].repertoire.playing.pitch.tolist()
+
+
+def test_a_duet_holds_the_take_as_played_and_an_answer(melodia, data_folder):
+    code, output, _ = melodia("jam --from take.mid -o duet.mid")
+    assert code == 0 and output.startswith("Wrote duet.mid: your 16 notes")
+    take, duet = read_take(Path("take.mid")), read_take(Path("duet.mid"))
+    own, answer = (duet.notes.take(duet.notes.part == part) for part in (0, 1))
+    for column in ("onset_s", "release_s", "pitch", "level_db"):
+        assert getattr(own, column) == pytest.approx(getattr(take.notes, column), abs=2e-3)
+    assert duet.pedal.time_s == pytest.approx([0.1, 2], abs=2e-3)
+    assert answer.onset_s[0] == pytest.approx(5.2, abs=2e-3)
+    assert remembered(data_folder) == ODE
+
+
+def test_the_seed_decides_and_no_memory_keeps_nothing(melodia, data_folder):
+    for name, seed in (("a", 1), ("b", 1), ("c", 2)):
+        melodia(f"jam --from take.mid -o {name}.mid --no-memory --seed {seed}")
+    assert Path("a.mid").read_bytes() == Path("b.mid").read_bytes() != Path("c.mid").read_bytes()
+    assert not data_folder.exists()
+
+
+def test_trading_takes_the_files_tempo_and_answers_the_last_turn(melodia):
+    write_take("fours.mid", licks(2, 12.8), tempo_bpm=150)
+    summary = json.loads(melodia("jam --from fours.mid -o duet.mid --trade 4 --chords blues --json")[1])
+    assert (summary["player_notes"], summary["answers"]) == (24, 2)
+    assert list(tracks_in("duet.mid")) == ["Player", "melodia", "Bass", "Chords", "Drums"]
+    assert len(tracks_in("duet.mid")["Bass"]) == 64
+    assert mido.MidiFile("duet.mid").length == pytest.approx(25.6, abs=0.1)
+
+
+def test_priming_from_a_folder_learns_each_file_once(melodia, data_folder):
+    Path("mine").mkdir()
+    write_take("mine/LICK.MID", phrase(LICKS[0]))
+    for _ in range(2):
+        assert melodia("jam --prime mine --prime take.mid")[1] == "The memory holds 27 notes\n"
+    assert remembered(data_folder) == LICKS[0] + ODE
+
+
+def test_a_take_below_the_split_is_explained(melodia):
+    assert "--split" in melodia("jam --from take.mid -o duet.mid --split C7")[2]
+
+
+def test_evaluate_prints_json_and_the_shown_rewards_can_be_read_back(melodia):
+    Path("solos.csv").write_text(TABLE)
+    result = json.loads(melodia("jam --evaluate solos.csv")[1])
+    assert result["notes"] == 1 and 0 < result["bits_per_note"] < 7
+    Path("mine.toml").write_text(melodia("jam --show-rewards")[1])
+    assert jam.read_rewards(Path("mine.toml")) == jam.read_rewards()
+
+
+def test_a_tune_is_learned_played_back_and_recomposed(melodia):
+    Path("ode.melodia").write_text(LEAD_SHEET)
+    assert "17 of the tune's 17" in melodia("train-jam ode.melodia --tune -o ode.npz")[1]
+    melodia("render ode.melodia --amount 0 -o written.mid")
+    melodia("jam --recite --improviser ode.npz --amount 0 -o back.mid")
+    melodia("jam --recite --improviser ode.npz --amount 0 -o new.mid --chords Ebm7|Ab7")
+    written, back, new = (read_take(Path(f"{name}.mid")).notes for name in ("written", "back", "new"))
+    assert back.pitch.tolist() == written.pitch.tolist()
+    assert back.release_s == pytest.approx(written.release_s, abs=2e-3)
+    assert new.onset_s == pytest.approx(written.onset_s, abs=2e-3) == back.onset_s
+    assert np.mean(new.pitch != written.pitch) > 0.5
+
+
+def test_a_retrained_model_jams(melodia):
+    assert melodia("train-jam take.mid --chords blues --epochs 2 -o mine.npz")[0] == 0
+    assert not np.array_equal(jam.load_model("mine.npz").weights["move"], jam.load_model().weights["move"])
+    assert json.loads(melodia("jam --from take.mid -o d.mid --improviser mine.npz --json")[1])["answers"] == 1
+
+
+def test_vary_keeps_the_notes(melodia):
+    assert melodia("vary tune.melodia --freedom 1")[1].startswith("Wrote tune-varied.mid: moved")
+    assert sorted(read_take(Path("tune-varied.mid")).notes.pitch) == [43, 48, 72, 74, 76, 77, 79]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("jam", "choose one of"),
+        ("jam --from take.mid", "-o duet.mid"),
+        ("jam --from take.mid -o take.mid", "is an input"),
+        ("jam --from take.mid -o d.mid --memory d.mid", "a file each"),
+        ("jam --from take.mid -o d.mid --mode eco", "'echo'"),
+        ("jam --from take.mid -o d.mid --trade 4 --mode echo", "do not go with trading"),
+        ("jam --from take.mid -o d.mid --trade 0", "from 1 to 32"),
+        ("jam --from take.mid -o d.mid --tempo nan", "tempo must be"),
+        ("jam --port x -o take.mid", "replaces nothing"),
+        ("jam --recite -o d.mid", "knows no tune"),
+        ("train-jam take.mid tune.melodia --tune -o m.npz", "exactly one"),
+        ("vary take.mid -o take.mid", "is an input"),
+        ("vary tune.melodia --freedom 2", "from 0 to 1"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_writes_nothing(melodia, line, message):
+    code, _, errors = melodia(line)
+    assert code == 1 and message in errors and errors.count("\n") == 1
+    assert sorted(path.name for path in Path().iterdir()) == ["take.mid", "tune.melodia"]
