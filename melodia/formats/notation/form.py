@@ -114,7 +114,8 @@ def _voltas(bars: Sequence[Bar]) -> tuple[dict[int, _Volta], set[int]]:
         if 1 in turns or not groups or groups[-1][-1][1] != run[0]:
             groups.append([])
         groups[-1].append((run[0], stop, turns))
-    voltas, after = {}, set()
+    voltas: dict[int, _Volta] = {}
+    after = set()
     for group in groups:
         last_turn = max(max(turns) for _, _, turns in group)
         first, stop, turns = group[-1]

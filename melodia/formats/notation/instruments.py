@@ -18,7 +18,7 @@ _PROGRAMS = {
     r"xyloph": 13,
     r"org(?:an|el|ue)": 19,
     r"accord[ie]on": 21,
-    r"(?:electric|acoustic)[ .]bass|bass[ .]guitar": 33,
+    r"(?:electric|acoustic|pluck)[ .]bass|bass[ .]guitar": 33,
     r"g(?:ui|i)tar|chitarra": 24,
     r"harp|harfe|\barpa": 46,
     r"timpan|pauke": 47,
@@ -39,7 +39,7 @@ _PROGRAMS = {
     r"viola|bratsche": 41,
     r"violin|violon|geige": 40,
     r"strings": 48,
-    r"voice|vocal|voce|stimme|choir|chor\b|sopran|\balto?\b|tenor|bariton": 52,
+    r"voice|vocal|voce|stimme|choir|chor\b|sopran|\balto?\b|tenor|bariton|^bass(?:o|e|us)?$": 52,
 }
 
 

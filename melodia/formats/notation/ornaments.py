@@ -110,7 +110,7 @@ def _grace_runs(strokes: Sequence[Stroke]) -> dict[tuple[int, int, float], list[
 
 
 def _onset_before(notes: Notes, place: float) -> float:
-    return float(notes.onset_quarters[max(np.searchsorted(notes.onset_quarters, place) - 1, 0)])
+    return float(notes.onset_quarters[max(int(np.searchsorted(notes.onset_quarters, place)) - 1, 0)])
 
 
 def _with_room(

@@ -3,21 +3,31 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import accumulate, pairwise
 from math import ceil
 
 import numpy as np
 
 from melodia.errors import MelodiaError
-from melodia.formats.midi.codes import meta
+from melodia.formats.midi.codes import DRUM_CHANNEL, meta
 from melodia.formats.notation.dynamics import with_levels
 from melodia.formats.notation.form import playing_order
 from melodia.formats.notation.ornaments import play_out
 from melodia.formats.notation.strokes import Stroke, strokes_of
 from melodia.formats.notation.tempo import written_tempo
-from melodia.formats.notation.written import EVERY_PART, SAME_PLACE_QUARTERS, Bar, Direction, Sheet, Sign
+from melodia.formats.notation.written import (
+    EVERY_PART,
+    SAME_PLACE_QUARTERS,
+    Bar,
+    Direction,
+    Sheet,
+    Sign,
+    written_metres,
+)
 from melodia.notes import POSITION_DECIMALS, Notes
 from melodia.score import Event, Key, Metre, Part, PedalMarks, Phrase, Score
+from melodia.table import Bools
 
 MAX_QUARTERS = 2_000_000
 MAX_PARTS = 256
@@ -48,9 +58,10 @@ def realise(sheet: Sheet) -> Score:
 
     notes, tempo = play_out(notes, strokes, written_tempo(directions, notes, signatures), sheet.bars, sharps)
     is_drum = drums[notes.source_index]
+    fixed_notes, parts = _on_drum_parts(notes, is_drum, sheet.parts)
     return Score(
         notes.take(~is_drum),
-        sheet.parts,
+        parts,
         tempo,
         metres,
         upbeat,
@@ -61,8 +72,8 @@ def realise(sheet: Sheet) -> Score:
             for chord in sorted(set(bar.chords))
         ),
         phrases=_phrases(directions),
-        pedal=_pedal(directions, sheet.parts, edges),
-        fixed_notes=notes.take(is_drum),
+        pedal=_pedal(directions, parts, edges),
+        fixed_notes=fixed_notes,
         events=_lyrics(played, sheet.parts),
         title=sheet.title,
         notices=sheet.notices,
@@ -85,6 +96,20 @@ def _table(strokes: Sequence[Stroke]) -> Notes:
     )
 
 
+def _on_drum_parts(notes: Notes, is_drum: Bools, parts: Sequence[Part]) -> tuple[Notes, tuple[Part, ...]]:
+    """The drum notes, and parts with them on the drum channel. One that also has pitches is split in two."""
+    drums, pitched, result = notes.take(is_drum), set(notes.part[~is_drum].tolist()), list(parts)
+    moved = np.arange(len(parts))
+    for index in sorted(set(drums.part.tolist())):
+        kit = parts[index]._replace(channel=DRUM_CHANNEL, program=0, is_piano=False)
+        if index in pitched:
+            moved[index] = len(result)
+            result.append(kit)
+        else:
+            result[index] = kit
+    return replace(drums, part=moved[drums.part]), tuple(result)
+
+
 def _directions(played: _Played) -> list[Direction]:
     """The directions in playing order, with offsets from the start of the piece."""
     directions = []
@@ -103,14 +128,14 @@ def _directions(played: _Played) -> list[Direction]:
 
 def _metres(bars: Sequence[Bar], played: _Played) -> tuple[list[Metre], tuple[Metre, ...], float]:
     """The written signatures, the metres that put every bar line in its place, and the upbeat."""
-    in_force = list(accumulate((bar.metre for bar in bars), lambda before, here: here or before))
+    in_force = written_metres(bars)
     signatures: list[Metre] = []
     spans: list[tuple[Metre, float]] = []
     for index, bar, start in played:
         length = bar.length_quarters
         if length <= 0:
             continue
-        metre = Metre(_place(start), *(in_force[index] or (4, 4)))
+        metre = Metre(_place(start), *in_force[index])
         if not signatures or signatures[-1][1:] != metre[1:]:
             signatures.append(metre)
         follows_same = len(spans) > 1 and spans[-1][0][1:] == metre[1:]

@@ -27,56 +27,28 @@ _TEMPO_WORDS = {
     r"prestissimo": 192,
 }
 _TEMPO_CHANGES = {
-    r"tempo (?:primo|i|1)o?|(?:primo|1er|premier|1o) (?:tempo|mouv\w*)|erstes (?:tempo|zeitmass)|come prima": (
-        Sign.TEMPO_PRIMO,
-        0.0,
-    ),
-    r"a ?tempo|in tempo|im (?:tempo|takt|zeitmass)|au mouv\w*|in time|^tempo$": (Sign.A_TEMPO, 0.0),
-    r"doppio movimento|double time": (Sign.TEMPO_FACTOR, 2.0),
-    r"piu (?:mosso|moto|allegro|vivo|vivace|presto|animato)|meno (?:lento|adagio)|schneller|rascher"
-    r"|bewegter|lebhafter|plus (?:vite|vif|anime|rapide)|moins lent|faster|quicker": (
-        Sign.TEMPO_FACTOR,
-        1.15,
-    ),
-    r"meno (?:mosso|moto|allegro|vivo|vivace|presto)|piu (?:lento|adagio|largo|tranquillo)|langsamer(?! werden)"
-    r"|ruhiger|plus lent|moins (?:vite|vif|anime)|slower": (Sign.TEMPO_FACTOR, 0.85),
-    r"rit|ritard\w*|riten\w*|rall|rallent\w*|allarg\w*|slentando|slargando|calando|smorz\w*|morendo"
-    r"|zuruckhaltend|zogernd|langsamer werden\w*|cedez|retenu|retenez|ralenti\w*|slowing|slow down": (
-        Sign.GRADUAL_TEMPO,
-        0.75,
-    ),
-    r"accel\w*|^string$|stringendo|affrett\w*|animando|incalzando|drangend|beschleunig\w*|pressez|serrez"
-    r"|animez|en animant|speed up": (Sign.GRADUAL_TEMPO, 1.2),
+    (Sign.TEMPO_PRIMO, 0.0): r"tempo (?:primo|i|1)o?|(?:primo|1er|premier|1o) (?:tempo|mouv\w*)|come prima"
+    r"|erstes (?:tempo|zeitmass)",
+    (Sign.A_TEMPO, 0.0): r"a ?tempo|in tempo|im (?:tempo|takt|zeitmass)|au mouv\w*|in time|^tempo$",
+    (Sign.TEMPO_FACTOR, 2.0): r"doppio movimento|double time",
+    (Sign.TEMPO_FACTOR, 1.15): r"piu (?:mosso|moto|allegro|vivo|vivace|presto|animato)|meno (?:lento|adagio)"
+    r"|schneller|rascher|bewegter|lebhafter|plus (?:vite|vif|anime|rapide)|moins lent|faster|quicker",
+    (Sign.TEMPO_FACTOR, 0.85): r"meno (?:mosso|moto|allegro|vivo|vivace|presto)|langsamer(?! werden)|ruhiger"
+    r"|piu (?:lento|adagio|largo|tranquillo)|plus lent|moins (?:vite|vif|anime)|slower",
+    (Sign.GRADUAL_TEMPO, 0.75): r"rit|ritard\w*|riten\w*|rall|rallent\w*|allarg\w*|slentando|slargando"
+    r"|calando|smorz\w*|morendo|zuruckhaltend|zogernd|langsamer werden\w*|cedez|retenu|retenez|ralenti\w*"
+    r"|slowing|slow down",
+    (Sign.GRADUAL_TEMPO, 1.2): r"accel\w*|^string$|stringendo|affrett\w*|animando|incalzando|drangend"
+    r"|beschleunig\w*|pressez|serrez|animez|en animant|speed up",
 }
 _LEVEL_CHANGES = {
-    r"cres|cresc\w*|anschwellend|lauter|augment\w*|louder": Sign.CRESCENDO,
-    r"dim|dimin\w*|decr|decres\w*|calando|smorz\w*|morendo|perdendo\w*|abnehmend|leiser|softer": Sign.DIMINUENDO,
+    Sign.CRESCENDO: r"cres|cresc\w*|anschwellend|lauter|augment\w*|louder",
+    Sign.DIMINUENDO: r"dim|dimin\w*|decr|decres\w*|calando|smorz\w*|morendo|perdendo\w*|abnehmend|leiser"
+    r"|softer",
 }
 _SEGNO_SIGNS, _CODA_SIGNS = set("\U0001d10b\ue047"), set("\U0001d10c\ue048")  # Unicode and SMuFL
-_SMUFL_DYNAMICS = dict(
-    enumerate(
-        [
-            "p",
-            "m",
-            "f",
-            "r",
-            "s",
-            "z",
-            "n",
-            "pppppp",
-            "ppppp",
-            "pppp",
-            "ppp",
-            "pp",
-            "mp",
-            "mf",
-            "pf",
-            "ff",
-            "fff",
-        ],
-        0xE520,
-    )
-)
+_SMUFL_ORDER = "p m f r s z n pppppp ppppp pppp ppp pp mp mf pf ff fff"
+_SMUFL_DYNAMICS = dict(enumerate(_SMUFL_ORDER.split(), 0xE520))
 # Unicode, SMuFL, and the letters that the text fonts of Finale and Sibelius show as notes.
 _NOTE_SIGNS = {
     "h\U0001d15e\U0001d157\ueca3\ue1d3": 2.0,
@@ -84,7 +56,8 @@ _NOTE_SIGNS = {
     "e♪\U0001d160\ueca7\ue1d7": 0.5,
 }
 _METRONOME = re.compile(
-    rf"(?<![A-Za-z])(?P<unit>[{''.join(_NOTE_SIGNS)}])\s*(?P<dot>[.\uecb7\ue1e7])?\s*=\s*(?:ca?\.?\s*)?(?P<count>[0-9]{{2,3}})"
+    rf"(?<![A-Za-z])(?P<unit>[{''.join(_NOTE_SIGNS)}])\s*(?P<dot>[.\uecb7\ue1e7])?"
+    r"\s*=\s*(?:ca?\.?\s*)?(?P<count>[0-9]{2,3})"
 )
 _SPELLED_DYNAMICS = {
     "mezzo piano": "mp",
@@ -103,10 +76,10 @@ _DYNAMIC = re.compile(
 def directions_in(
     text: str, offset_quarters: float = 0.0, part: int = EVERY_PART, staff: int = 0
 ) -> list[Direction]:
-    """What a text such as "fp", "Allegro molto" or "dim. e rit." asks for; nothing if it is not understood."""
+    """What a text such as "fp", "Allegro molto" or "dim. e rit." asks for; nothing if it is unknown."""
     words = _plain(text)
     signs = [*_dynamics(text), *_tempo(words), *_metronome(text)]
-    signs += [(sign, 0.0) for pattern, sign in _LEVEL_CHANGES.items() if _find(pattern, words)]
+    signs += [(sign, 0.0) for sign, pattern in _LEVEL_CHANGES.items() if _find(pattern, words)]
     return [Direction(offset_quarters, sign, value, part, staff) for sign, value in signs]
 
 
@@ -173,7 +146,7 @@ def _metronome(text: str) -> list[tuple[Sign, float]]:
 def _tempo(words: str) -> list[tuple[Sign, float]]:
     strength = 0.5 if _find(r"(?<!a )poco(?! a poco)|pochiss\w*|etwas|peu|little|slightly", words) else 1.0
     is_strong = _find("molto|assai|sehr|tres|very|much", words)
-    for pattern, (sign, value) in _TEMPO_CHANGES.items():
+    for (sign, value), pattern in _TEMPO_CHANGES.items():
         if _find(pattern, words):
             if _find("senza|non|sans|ohne|nicht|no", words) and sign is Sign.GRADUAL_TEMPO:
                 return []

@@ -3,6 +3,7 @@
 Offsets are quarter notes from the start of the bar, so a tuplet is just a fraction. Rests are not recorded.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
@@ -131,6 +132,14 @@ class Bar:
     fine: bool = False
     da_capo: bool = False
     dal_segno: bool = False
+
+
+def written_metres(bars: Sequence[Bar]) -> list[tuple[int, int]]:
+    """The time signature in force in each bar: 4/4 until one is written."""
+    metres = [(4, 4)]
+    for bar in bars:
+        metres.append(bar.metre or metres[-1])
+    return metres[1:]
 
 
 def pitch_of(letter: int, octave: int, alter: int = 0) -> int:

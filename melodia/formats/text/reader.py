@@ -1,11 +1,11 @@
 """Reads a text score: tokens, then strokes, then bars, then a Score."""
 
-import gc
 from dataclasses import replace
 from pathlib import Path
 
 from melodia.errors import MelodiaError
 from melodia.files import read_text
+from melodia.formats.notation.collector import collector_paused
 from melodia.formats.notation.realise import realise
 from melodia.formats.text.layout import lay_out
 from melodia.formats.text.phrases import fitted_to_notes
@@ -25,15 +25,11 @@ def parse_text_score(text: str, name: str = "<text>") -> Score:
     """The score that a text describes. Errors start with `name`, the line and the column."""
     if len(text) > MAX_CHARACTERS:
         raise MelodiaError(f"{name}: longer than the limit of {MAX_CHARACTERS:,} characters")
-    was_collecting = gc.isenabled()
-    gc.disable()  # the records hold no cycles, and searching them again and again is worse than linear
     try:
-        score = realise(lay_out(with_strokes(tokens_in(text))))
+        with collector_paused():
+            score = realise(lay_out(with_strokes(tokens_in(text))))
     except MistakeAt as mistake:
         raise MelodiaError(f"{name}:{mistake.token.line}:{mistake.token.column}: {mistake}") from None
     except MelodiaError as error:
         raise MelodiaError(f"{name}: {error}") from None
-    finally:
-        if was_collecting:
-            gc.enable()
     return replace(score, phrases=fitted_to_notes(score.phrases, score.notes))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from melodia.errors import MelodiaError
 from melodia.files import read_text
+from melodia.formats.notation.collector import collector_paused
 from melodia.formats.notation.kern.spines import Spine, assign_parts, rearranged
 from melodia.formats.notation.kern.tokens import read_token
 from melodia.formats.notation.realise import realise
@@ -18,6 +19,7 @@ _PEDALS = {"*ped": Sign.PEDAL_DOWN, "*Xped": Sign.PEDAL_UP}
 _PHRASE_LEVEL = 5
 
 
+@collector_paused()
 def read_kern(path: Path) -> Score:
     """The score in a .krn file, with its repeats unfolded and its signs played out."""
     reader = _Reader()

@@ -3,7 +3,7 @@
 import re
 from copy import copy
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, pairwise
 
 from melodia.formats.notation.instruments import part_named
 from melodia.score import Part
@@ -61,7 +61,7 @@ class Spine:
 def assign_parts(spines: list[Spine]) -> list[Part]:
     """Give each spine its part, staff and voice. Columns run from the lowest staff to the highest."""
     groups: dict[object, list[Spine]] = {}
-    parts = []
+    parts: list[Part] = []
     for spine in reversed([spine for spine in spines if spine.kind == "**kern"]):
         part = part_named(spine.name or spine.instrument, description=spine.instrument)
         is_keyboard = part.is_piano or spine.instrument in ("harpsichord", "organ")
@@ -76,7 +76,7 @@ def assign_parts(spines: list[Spine]) -> list[Part]:
                 (labels.index(spine.staff_label), len(labels)) if len(labels) > 1 else (rank, len(members))
             )
             spine.part, spine.voice, spine.staff = index, 4 * rank + 1, 1 + (2 * place >= places)
-    for left, spine in zip(spines, spines[1:], strict=False):
+    for left, spine in pairwise(spines):
         if spine.kind != "**kern":  # dynamics and lyrics belong to the music on their left
             spine.part = left.part
     return parts or [Part()]

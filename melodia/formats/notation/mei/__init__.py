@@ -6,9 +6,10 @@ from xml.etree.ElementTree import Element
 
 from melodia.errors import MelodiaError
 from melodia.files import read_bytes
+from melodia.formats.notation.collector import collector_paused
 from melodia.formats.notation.instruments import SNARE_DRUM
 from melodia.formats.notation.mei.controls import Controls, place_of
-from melodia.formats.notation.mei.layers import Anchor, Head, LayerReader, children
+from melodia.formats.notation.mei.layers import XML_ID, Anchor, Head, LayerReader, children
 from melodia.formats.notation.mei.staves import Staves
 from melodia.formats.notation.realise import realise
 from melodia.formats.notation.words import turns_in
@@ -29,6 +30,7 @@ MAX_NESTING = 100
 _WRAPPERS = ("app", "choice", "subst", "ossia", "lem", "rdg", "corr", "sic", "reg", "orig", "add", "supplied")
 
 
+@collector_paused()
 def read_mei(path: Path) -> Score:
     """The score in an .mei file, with its repeats unfolded and its signs played out."""
     data = read_bytes(path)
@@ -62,10 +64,13 @@ class _Reader:
         self.beat_units: list[int] = []
         self.heads: list[Head] = []
         self.anchors: dict[str, Anchor] = {}
+        self.sections: dict[str, range] = {}
+        self.expansion: tuple[range, list[str]] = range(0), []  # its bars, and its sections in order
         self.controls: list[tuple[Element, int]] = []
         self.latest: dict[tuple[str, int], LayerReader] = {}  # of each staff and voice, for a repeated bar
 
     def read(self, container: Element, endings: tuple[int, ...]) -> None:
+        first = len(self.bars) - 1
         for element in children(container):
             if element.tag == "measure":
                 self.bars[-1].endings = endings
@@ -81,6 +86,9 @@ class _Reader:
                 self.read(element, turns_in(element.get("label", "")) or turns_in(element.get("n", "")))
             else:
                 self.read(element, endings)
+        self.sections[container.get(XML_ID, "")] = span = range(first, len(self.bars) - 1)
+        if (expansion := container.find("expansion")) is not None:
+            self.expansion = span, expansion.get("plist", "").replace("#", "").split()
 
     def sheet(self, title: Element | None) -> Sheet:
         bars = self.bars[:-1]
@@ -95,7 +103,10 @@ class _Reader:
                 raise MelodiaError(f"bar {head.bar + 1}: a note is outside the MIDI range")
             bars[head.bar].notes.append(head.note)
         name = "" if title is None else plain_line(title.text or "")
-        return Sheet(bars, tuple(self.staves.parts) or (Part(),), name)
+        span, listed = self.expansion
+        is_whole = listed and len(span) == len(bars) and set(listed) <= set(self.sections)
+        passages = [self.sections[section] for section in listed] if is_whole else None
+        return Sheet(bars, tuple(self.staves.parts) or (Part(),), name, passages=passages)
 
     def _read_measure(self, measure: Element) -> None:
         bar, index = self.bars[-1], len(self.bars) - 1

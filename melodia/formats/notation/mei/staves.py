@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass
 from xml.etree.ElementTree import Element
 
-from melodia.formats.midi.codes import DRUM_CHANNEL
 from melodia.formats.notation.instruments import part_named
 from melodia.formats.notation.written import Bar, concert_sharps
 from melodia.formats.notation.xml_file import number
@@ -58,8 +57,6 @@ class Staves:
             )
             staff.letter_shift = int(number(element.get("trans.diat"), "a transposition", staff.letter_shift))
             staff.is_drums |= _setting(element, "clef", "shape", "clef") == "perc"
-            if staff.is_drums:
-                self.parts[staff.part] = self.parts[staff.part]._replace(channel=DRUM_CHANNEL, is_piano=False)
             self.change(element, bar, label)
 
     def change(self, holder: Element, bar: Bar, label: str | None) -> None:

@@ -5,14 +5,18 @@ from xml.etree.ElementTree import Element
 
 from melodia.errors import MelodiaError
 from melodia.files import read_bytes
+from melodia.formats.notation.collector import collector_paused
 from melodia.formats.notation.musicxml.instruments import instrument_of
 from melodia.formats.notation.musicxml.part import PartReader
 from melodia.formats.notation.realise import realise
-from melodia.formats.notation.written import Bar, Sheet, plain_line
+from melodia.formats.notation.written import Bar, Sheet, plain_line, written_metres
 from melodia.formats.notation.xml_file import parse_xml, unpack_mxl
 from melodia.score import Part, Score
 
+ROUNDING_QUARTERS = 0.03  # under a 128th note
 
+
+@collector_paused()
 def read_musicxml(path: Path) -> Score:
     """The score in a .musicxml, .xml or .mxl file, with its repeats unfolded and its signs played out."""
     data = read_bytes(path)
@@ -27,7 +31,7 @@ def _sheet(root: Element) -> Sheet:
     listed = {entry.get("id", ""): entry for entry in root.iterfind("part-list/score-part")}
     instruments = [instrument_of(listed.get(name, Element("score-part"))) for name in measures]
     # A cue shows another player's notes. Where a pianist is alone, small notes are a cadenza.
-    plays_cues = all(instrument.part.is_piano for instrument in instruments)
+    plays_cues = all(instrument.part.is_piano and not instrument.drum_keys for instrument in instruments)
     bars = [Bar() for _ in range(max(map(len, measures.values()), default=0))]
     parts: list[Part] = []
     notices: list[str] = []
@@ -38,9 +42,9 @@ def _sheet(root: Element) -> Sheet:
                 reader.read(measure, bar)
             except MelodiaError as error:
                 raise MelodiaError(f"part {index + 1}, bar {label[:12]!r}: {error}") from error
-        parts.append(reader.part._replace(track=index))
+        parts.append(instrument.part._replace(track=index))
         notices += reader.notices
-    _fill_empty(bars)
+    _settle_lengths(bars)
     return Sheet(bars, tuple(parts) or (Part(),), _title(root), tuple(dict.fromkeys(notices)))
 
 
@@ -64,13 +68,12 @@ def _measures_by_part(root: Element) -> dict[str, list[tuple[str, Element]]]:
     return measures
 
 
-def _fill_empty(bars: list[Bar]) -> None:
-    """Give empty bars the length of their metre."""
-    beats, beat_unit = 4, 4
-    for bar in bars:
-        beats, beat_unit = bar.metre or (beats, beat_unit)
-        if not bar.length_quarters and not bar.notes:
-            bar.length_quarters = 4 * beats / beat_unit
+def _settle_lengths(bars: list[Bar]) -> None:
+    """A bar that is empty, or that only rounding keeps from it, has the length of its metre."""
+    for bar, (beats, beat_unit) in zip(bars, written_metres(bars), strict=True):
+        full = 4 * beats / beat_unit
+        if not (bar.length_quarters or bar.notes) or abs(bar.length_quarters - full) < ROUNDING_QUARTERS:
+            bar.length_quarters = full
 
 
 def _title(root: Element) -> str:

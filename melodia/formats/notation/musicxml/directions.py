@@ -97,7 +97,7 @@ def _metronome(element: Element) -> list[tuple[Sign, float]]:
 def _with_playback(
     signs: list[tuple[Sign, float]], sound: Element, *, is_shown: bool
 ) -> list[tuple[Sign, float]]:
-    """A playback tempo replaces the printed one. Playback dynamics and pedal only fill in for missing signs."""
+    """A playback tempo replaces the printed one. Playback dynamics and pedal only stand in for signs."""
     written = {sign for sign, _ in signs}
     if (tempo := number(sound.get("tempo"), "a tempo")) > 0:
         signs = [*(sign for sign in signs if sign[0] is not Sign.TEMPO), (Sign.TEMPO, tempo)]

@@ -5,7 +5,6 @@ from fractions import Fraction
 from xml.etree.ElementTree import Element
 
 from melodia.errors import MelodiaError
-from melodia.formats.midi.codes import DRUM_CHANNEL
 from melodia.formats.notation.instruments import SNARE_DRUM
 from melodia.formats.notation.musicxml.cursor import Cursor
 from melodia.formats.notation.musicxml.directions import chord_symbol, dynamics_text, read_direction
@@ -37,7 +36,7 @@ class PartReader:
     """Call `read` with each bar in turn."""
 
     def __init__(self, index: int, instrument: Instrument, *, plays_cues: bool) -> None:
-        self.part = instrument.part
+
         self.notices: list[str] = []
         self._index = index
         self._drum_keys = instrument.drum_keys
@@ -163,7 +162,7 @@ class PartReader:
         if pitch is None:
             if element.find("unpitched") is None:
                 raise MelodiaError("a note has no pitch and is not a rest")
-            self.part = self.part._replace(channel=DRUM_CHANNEL, program=0, is_piano=False)
+
             sound = element.find("instrument")
             first = next(iter(self._drum_keys.values()), SNARE_DRUM)
             return self._drum_keys.get("" if sound is None else sound.get("id", ""), first), 0, True

@@ -1,0 +1,445 @@
+"""MusicXML as notation programs write it. Divisions are 4 to the quarter unless a test says otherwise."""
+
+import re
+import zipfile
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+
+from melodia.errors import MelodiaError
+from melodia.formats.notation import xml_file
+from melodia.formats.notation.musicxml import read_musicxml
+from melodia.level import ACCENT_DB, DYNAMICS_DB
+from melodia.notes import Mark
+
+PIANO = "<part-name>Piano</part-name>"
+START, STOP = '<tie type="start"/>', '<tie type="stop"/>'
+FORWARD = '<barline location="left"><repeat direction="forward"/></barline>'
+BACKWARD = '<barline location="right"><repeat direction="backward"/></barline>'
+
+
+def note(name, duration=4, inner="", signs="", attributes=""):
+    step, accidental, octave = re.fullmatch(r"([A-Gr])([#b]?)(\d?)", name).groups()
+    alter = {"#": 1, "b": -1, "": 0}[accidental]
+    pitch = f"<pitch><step>{step}</step><alter>{alter}</alter><octave>{octave or 4}</octave></pitch>"
+    length = f"<duration>{duration}</duration>" if duration else "<grace/>"
+    notations = f"<notations>{signs}</notations>" if signs else ""
+    return f"<note {attributes}>{'<rest/>' if step == 'r' else pitch}{length}{inner}{notations}</note>"
+
+
+def tune(names, duration=4):
+    return "".join(note(name, duration) for name in names.split())
+
+
+def backup(duration):
+    return f"<backup><duration>{duration}</duration></backup>"
+
+
+def direction(shown, more=""):
+    return f"<direction><direction-type>{shown}</direction-type>{more}</direction>"
+
+
+def words(text, more=""):
+    return direction(f"<words>{text}</words>", more)
+
+
+def dynamic(mark, staff=1):
+    return direction(f"<dynamics><{mark}/></dynamics>", f"<staff>{staff}</staff>")
+
+
+def ending(number, music, closing=""):
+    start = f'<barline location="left"><ending number="{number}" type="start"/></barline>'
+    return f'{start}{music}<barline><ending number="{number}" type="stop"/>{closing}</barline>'
+
+
+def attributes(metre="4/4", sharps=0, divisions=4, more=""):
+    beats, unit = metre.split("/")
+    time = f"<time><beats>{beats}</beats><beat-type>{unit}</beat-type></time>"
+    return (
+        f"<attributes><divisions>{divisions}</divisions><key><fifths>{sharps}</fifths>"
+        f"</key>{time}{more}</attributes>"
+    )
+
+
+def document(*parts, head=""):
+    listed = "".join(f'<score-part id="P{i}">{entry}</score-part>' for i, (entry, _) in enumerate(parts))
+    music = ""
+    for index, (_, bars) in enumerate(parts):
+        measures = "".join(f'<measure number="{n}">{bar}</measure>' for n, bar in enumerate(bars, 1))
+        music += f'<part id="P{index}">{measures}</part>'
+    return f"<score-partwise>{head}<part-list>{listed}</part-list>{music}</score-partwise>"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text):
+        path = tmp_path / "piece.musicxml"
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        return read_musicxml(path)
+
+    return read
+
+
+@pytest.fixture
+def piano(read):
+    return lambda first, *bars, **settings: read(document((PIANO, [attributes(**settings) + first, *bars])))
+
+
+def letters(score):
+    return "".join("C.D.EF.G.A.B"[pitch % 12] for pitch in score.notes.pitch)
+
+
+def played(score):
+    return score.notes.pitch[np.argsort(score.notes.sounding_onset_quarters, kind="stable")].tolist()
+
+
+def test_chords_voices_and_staves(piano):
+    left = note("C3", 16, "<voice>5</voice><staff>2</staff>")
+    notes = piano(note("E", 8) + note("G", 8, "<chord/>") + note("r") + note("F#") + backup(16) + left).notes
+
+    assert notes.pitch.tolist() == [48, 64, 67, 66]
+    assert notes.onset_quarters.tolist() == [0, 0, 0, 3]
+    assert notes.duration_quarters.tolist() == [4, 2, 2, 1]
+    assert notes.staff.tolist() == [2, 1, 1, 1]
+
+
+def test_a_volta_for_two_turns(piano):
+    first = ending("1, 2", tune("D"), '<repeat direction="backward" times="3"/>')
+    assert letters(piano(FORWARD + tune("C"), first, ending(3, tune("E")), metre="1/4")) == "CDCDCE"
+
+
+@pytest.mark.parametrize(
+    ("segno", "to_coda", "jump", "coda"),
+    [
+        ('<sound segno="s"/>', '<sound tocoda="c"/>', '<sound dalsegno="s"/>', '<sound coda="c"/>'),
+        (direction("<segno/>"), words("To Coda"), words("D.S. al Coda"), direction("<coda/>")),
+        (words("\ue047"), direction("<coda/>"), words("Dal segno al coda"), direction("<coda/>")),
+    ],
+)
+def test_dal_segno_from_playback_attributes_or_from_signs_alone(piano, segno, to_coda, jump, coda):
+    score = piano(tune("C"), segno + tune("D") + to_coda, tune("E") + jump, coda + tune("F"), metre="1/4")
+    assert letters(score) == "CDEDF"
+
+
+def test_a_tie_reaches_into_both_endings(piano):
+    first = ending(1, note("C", 4, STOP), '<repeat direction="backward"/>')
+    notes = piano(tune("G"), note("C", 4, START), first, ending(2, note("C", 4, STOP)), metre="1/4").notes
+    assert notes.duration_quarters.tolist() == [1, 2, 1, 2]
+
+
+def test_ties_across_voices_and_ties_that_never_end(piano):
+    score = piano(
+        note("C", 8, START) + note("C", 8, STOP + "<voice>2</voice>"),
+        note("D", 4, START) + tune("D") + note("E", 4, START) + tune("F"),
+    )
+    assert (letters(score), score.notes.duration_quarters.tolist()) == ("CDEF", [4, 2, 1, 1])
+
+
+def test_bar_lines_through_an_upbeat_a_split_bar_and_a_cadenza(piano):
+    score = piano(
+        tune("G"),
+        tune("C C C"),
+        tune("D D") + BACKWARD,
+        tune("E"),
+        tune("F F F F F"),
+        tune("C C C"),
+        metre="3/4",
+    )
+    assert score.upbeat_quarters == 1
+    assert score.bar_lines_quarters[:8].tolist() == [0, 1, 4, 7, 10, 13, 18, 21]
+
+
+def test_tuplets_that_the_divisions_round_are_exact(piano):
+    triplet = (
+        "<type>eighth</type><time-modification><actual-notes>3</actual-notes>"
+        "<normal-notes>2</normal-notes></time-modification>"
+    )
+    bar = note("C", 85, triplet) + note("D", 85, triplet) + note("E", 85, triplet)
+    assert_allclose(
+        piano(bar, tune("F", 256), metre="1/4", divisions=256).notes.onset_quarters,
+        [0, 1 / 3, 2 / 3, 1],
+        atol=1e-6,
+    )
+
+
+def test_a_backup_past_the_bar_leaves_no_hole(piano):
+    broken = tune("C", 16) + backup(9000) + "<forward><duration>8992</duration></forward>" + tune("E", 8)
+    assert piano(broken, tune("G", 16)).notes.onset_quarters.tolist() == [0, 2, 4]
+
+
+def test_a_clarinet_sounds_a_tone_lower_and_takes_no_cues(read):
+    in_b_flat = attributes(
+        sharps=2, more="<transpose><diatonic>-1</diatonic><chromatic>-2</chromatic></transpose>"
+    )
+    entry = (
+        "<part-name>Cl.</part-name><midi-instrument><midi-channel>3</midi-channel>"
+        "<midi-program>72</midi-program></midi-instrument>"
+    )
+    score = read(document((entry, [in_b_flat + tune("D F#") + note("A", 8, "<cue/>")])))
+
+    assert score.notes.pitch.tolist() == [60, 64]
+    assert score.keys[0].sharps == 0
+    assert (score.parts[0].program, score.parts[0].channel, score.parts[0].is_piano) == (71, 2, False)
+
+
+def test_small_notes_in_a_piano_solo_are_played(piano):
+    assert letters(piano(tune("C") + note("D", 4, "<cue/>"))) == "CD"
+
+
+def test_drums_are_fixed_notes_and_leave_pitched_percussion_off_their_channel(read):
+    entry = (
+        '<part-name>Timpani</part-name><midi-instrument id="kick">'
+        "<midi-unpitched>37</midi-unpitched></midi-instrument>"
+    )
+    hit = '<note><unpitched/><duration>4</duration><instrument id="kick"/></note>'
+    score = read(document((entry, [attributes() + hit + tune("G2")])))
+
+    assert (score.fixed_notes.pitch.tolist(), score.notes.pitch.tolist()) == ([36], [43])
+    assert score.parts[score.fixed_notes.part[0]].channel == 9
+    assert (score.parts[score.notes.part[0]].channel, score.parts[0].program) == (0, 47)
+
+
+def test_dynamics_hold_for_both_staves_unless_each_has_its_own(piano):
+    hands = note("C5", 16) + backup(16) + note("C3", 16, "<staff>2</staff>")
+    notes = piano(dynamic("p") + hands, dynamic("f") + dynamic("pp", 2) + hands).notes
+    assert notes.level_db.tolist() == [DYNAMICS_DB[mark] for mark in ("p", "p", "pp", "f")]
+
+
+def test_a_hairpin_leads_to_the_next_dynamic(piano):
+    wedge, stop = direction('<wedge type="crescendo"/>'), direction('<wedge type="stop"/>')
+    notes = piano(dynamic("p") + wedge + tune("C D E") + stop + dynamic("f") + tune("F")).notes
+    assert notes.level_db.tolist() == [-2.5, 0, 2.5, 5]
+
+
+def test_sforzando_and_fortepiano_touch_one_note(piano):
+    notes = piano(dynamic("mf") + dynamic("sfz") + tune("C D") + dynamic("fp") + tune("E F")).notes
+    assert notes.level_db.tolist() == [2.5 + ACCENT_DB, 2.5, 5, -2.5]
+
+
+def test_a_slur_and_a_chords_staccato(piano):
+    slurred = note("C", signs='<slur type="start"/>') + tune("D") + note("E", signs='<slur type="stop"/>')
+    notes = piano(
+        slurred + note("F", signs="<articulations><staccato/></articulations>") + note("A", 4, "<chord/>")
+    ).notes
+
+    assert notes.marks.tolist() == [
+        Mark.SLUR_START | Mark.SLURRED,
+        Mark.SLURRED,
+        Mark.SLUR_END,
+        Mark.STACCATO,
+        Mark.STACCATO,
+    ]
+    assert notes.sounding_end_quarters[-1] == 4
+
+
+@pytest.mark.parametrize(
+    "mark",
+    [
+        direction(
+            "<metronome><beat-unit>quarter</beat-unit><beat-unit-dot/>"
+            "<per-minute>c. 56-64</per-minute></metronome>"
+        ),
+        words("Adagio", '<sound tempo="90"/>'),
+        words("Andante (q. = 60)"),
+        words("♪ = 180"),
+    ],
+)
+def test_metronome_marks_outrank_words(piano, mark):
+    assert piano(mark + tune("C D E"), metre="6/8").tempo.tempo_at(0) == pytest.approx(90)
+
+
+def test_a_fermata_in_both_hands_is_held_once(piano):
+    held = note("C5", signs="<fermata/>") + backup(4) + note("C3", 4, "<staff>2</staff>", "<fermata/>")
+    score = piano('<sound tempo="60"/>' + held + tune("D") + note("r", signs="<fermata/>") + tune("E"))
+    assert_allclose(score.tempo.to_seconds([1, 2, 3, 4]), [2, 3, 5, 6])
+
+
+def test_pedal_changes_lift_and_press(piano):
+    down, change, up = (direction(f'<pedal type="{kind}"/>') for kind in ("start", "change", "stop"))
+    pedal = piano(down + tune("C") + change + tune("D") + up + tune("E")).pedal
+    assert (pedal.onset_quarters.tolist(), pedal.value.tolist()) == ([0, 1, 1, 2], [127, 0, 127, 0])
+
+
+@pytest.mark.parametrize(
+    ("sign", "pitches"),
+    [
+        ("<mordent/>", [67, 66, 67]),
+        ("<inverted-mordent/>", [67, 69, 67]),
+        ("<inverted-mordent/><accidental-mark>flat</accidental-mark>", [67, 68, 67]),
+        ("<turn/>", [69, 67, 66, 67]),
+        ('<turn/><accidental-mark placement="below">natural</accidental-mark>', [69, 67, 65, 67]),
+        ("<delayed-turn/>", [67, 69, 67, 66, 67]),
+        ("<trill-mark/>", [67, 69, 67, 69, 67, 69, 67]),
+        ('<tremolo type="single">2</tremolo>', [67] * 4),
+    ],
+)
+def test_ornaments_in_g_major(piano, sign, pitches):
+    score = piano('<sound tempo="120"/>' + note("G", signs=f"<ornaments>{sign}</ornaments>"), sharps=1)
+    assert played(score) == pitches
+    assert score.notes.marks[score.notes.is_main].tolist() == [Mark.ORNAMENTED]
+
+
+def test_an_ornament_follows_an_accidental_earlier_in_the_bar(piano):
+    assert played(piano(tune("Bb") + note("A", signs="<ornaments><inverted-mordent/></ornaments>"))) == [
+        70,
+        69,
+        70,
+        69,
+    ]
+
+
+def test_two_notes_alternate_over_their_joint_length(piano):
+    first, second = (
+        f'<ornaments><tremolo type="{kind}">1</tremolo></ornaments>' for kind in ("start", "stop")
+    )
+    assert played(piano(note("C", signs=first) + note("G", signs=second))) == [60, 67, 60, 67]
+
+
+def test_hidden_notes_that_spell_out_a_muted_notes_ornament_replace_it(piano):
+    muted = note("C", signs="<ornaments><trill-mark/></ornaments>", attributes='dynamics="0.00"')
+    hidden = "".join(
+        note(name, 1, "<cue/><voice>2</voice>", attributes='print-object="no"')
+        for name in ("D", "C", "B3", "C")
+    )
+    score = piano(muted + backup(4) + hidden)
+
+    assert played(score) == [62, 60, 59, 60]
+    assert score.notes.duration_quarters[score.notes.is_main].tolist() == [1]
+
+
+def test_grace_notes_come_before_their_beat_in_order(piano):
+    score = piano(tune("C") + note("G", 0) + note("F", 0) + tune("E"))
+    graces = score.notes.take(score.notes.has(Mark.GRACE))
+
+    assert played(score) == [60, 67, 65, 64]
+    assert graces.onset_quarters.tolist() == [1, 1]
+    assert graces.sounding_end_quarters.max() == pytest.approx(1)
+
+
+@pytest.mark.parametrize(("way", "pitches"), [("up", [60, 64, 67]), ("down", [67, 64, 60])])
+def test_arpeggios(piano, way, pitches):
+    roll = f'<arpeggiate direction="{way}"/>'
+    score = piano(note("C", signs=roll) + note("E", 4, "<chord/>", roll) + note("G", 4, "<chord/>", roll))
+    assert played(score) == pitches
+    assert len(set(score.notes.sounding_onset_quarters)) == 3
+
+
+def test_chord_symbols_lyrics_and_title(read):
+    flat_nine = (
+        "<degree><degree-value>9</degree-value><degree-alter>-1</degree-alter>"
+        "<degree-type>add</degree-type></degree>"
+    )
+    chord = (
+        "<harmony><root><root-step>B</root-step><root-alter>-1</root-alter></root>"
+        f"<kind>dominant</kind>{flat_nine}</harmony>"
+    )
+    verses = '<lyric number="1"><text>one</text></lyric><lyric number="2"><text>two</text></lyric>'
+    bars = [attributes() + chord + note("D", 16, verses) + BACKWARD]
+    score = read(document((PIANO, bars), head="<work><work-title> A\n song</work-title></work>"))
+
+    assert score.chords == ((0, 10, (0, 4, 7, 10, 13)), (4, 10, (0, 4, 7, 10, 13)))
+    assert [event.data for event in score.events] == [b"\xff\x05\x04one ", b"\xff\x05\x04two "]
+    assert score.title == "A song"
+
+
+def test_timewise_in_utf_16_with_a_doctype(read):
+    bars = "".join(
+        f'<measure><part id="P">{music}</part></measure>'
+        for music in (attributes() + tune("C", 16), tune("D"))
+    )
+    prolog = '<?xml version="1.0" encoding="UTF-16"?><!DOCTYPE score-timewise SYSTEM "timewise.dtd">'
+    score = read(f"{prolog}<score-timewise>{bars}</score-timewise>".encode("utf-16"))
+    assert score.notes.onset_quarters.tolist() == [0, 4]
+
+
+@pytest.fixture
+def archive(tmp_path):
+    path = tmp_path / "piece.mxl"
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as packed:
+        packed.writestr("first.xml", "<other/>")
+        packed.writestr(
+            "META-INF/container.xml",
+            '<container><rootfiles><rootfile full-path="s.xml"/></rootfiles></container>',
+        )
+        packed.writestr("s.xml", document((PIANO, [attributes() + tune("C E G")])))
+    return path
+
+
+def test_an_archive_is_read_through_its_container(archive):
+    assert letters(read_musicxml(archive)) == "CEG"
+
+
+def test_an_archive_that_unpacks_too_large_is_refused(archive, monkeypatch):
+    monkeypatch.setattr(xml_file, "MAX_UNPACKED_BYTES", 200)
+    with pytest.raises(MelodiaError, match="unpacks to more than"):
+        read_musicxml(archive)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("<score-partwise><part>", "not well-formed XML: .*line 1"),
+        ("<html/>", "its root element is <html>"),
+        ("PK\x03\x04 cut short", "archive is damaged"),
+        ('<!DOCTYPE a [<!ENTITY big "x">]><a>&big;</a>', "entities are not read"),
+        ('<!DOCTYPE a [<!ENTITY other SYSTEM "other.txt">]><a>&other;</a>', "entities are not read"),
+        (document((PIANO, [tune("C"), note("C", "long")])), "part 1, bar '2': a duration must be a number"),
+        (document((PIANO, [attributes(divisions=0)])), "divisions must be above zero"),
+        (document((PIANO, [note("C", 10**8)])), "longer than the limit"),
+    ],
+)
+def test_bad_files_are_named_with_the_cause(read, text, message):
+    with pytest.raises(MelodiaError, match=f"piece.musicxml: .*{message}"):
+        read(text)
+
+
+SNIPPETS = [
+    *(
+        tune("C"),
+        note("C", 2, START),
+        note("C", 1, STOP),
+        note("D", 0, START),
+        note("D", 4, STOP),
+        note("E", 4, "<chord/>"),
+    ),
+    *(
+        note("F", 1, signs=f"<ornaments>{sign}</ornaments><arpeggiate/>")
+        for sign in ("<turn/>", '<tremolo type="stop"/>')
+    ),
+    *(
+        note("r", signs="<fermata/>"),
+        backup(7),
+        FORWARD,
+        BACKWARD,
+        ending(1, ""),
+        ending(2, ""),
+        attributes("3/8", 7, 48),
+    ),
+    *map(words, ("rit.", "a tempo", "cresc.", "D.C.", "Fine", "Presto", "fp")),
+]
+
+
+@given(st.lists(st.lists(st.sampled_from(SNIPPETS), max_size=8).map("".join), max_size=5))
+def test_any_jumble_of_signs_gives_a_playable_score(tmp_path_factory, bars):
+    path = tmp_path_factory.getbasetemp() / "jumble.xml"
+    path.write_text(document((PIANO, bars)))
+    score = read_musicxml(path)
+
+    assert (score.notes.sounding_end_quarters > score.notes.sounding_onset_quarters).all()
+    assert (score.notes.sounding_onset_quarters >= 0).all()
+    assert ((score.notes.duration_quarters > 0) == score.notes.is_main).all()
+    assert (np.diff(score.tempo.seconds) > 0).all()
+
+
+def test_a_real_sonata_movement_unfolds_as_the_corpus_lists_it(shared):
+    folder = shared / "corpus/train/beethoven-piano-sonatas-1-1"
+    onset, pitch, grace = np.loadtxt(
+        folder / "alignment.csv.gz", delimiter=",", skiprows=1, usecols=(1, 3, 5)
+    ).T
+    notes = read_musicxml(folder / "score.mxl").notes
+    ours = set(zip(notes.onset_quarters[notes.is_main].round(2), notes.pitch[notes.is_main], strict=True))
+    listed = set(zip(onset[grace == 0].round(2), pitch[grace == 0], strict=True))
+    assert len(ours & listed) > 0.98 * len(ours | listed)
