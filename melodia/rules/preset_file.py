@@ -49,8 +49,10 @@ def save_preset(preset: Preset, path: str | Path) -> None:
 def _from_table(table: dict[str, Any]) -> Preset:
     table = _with_plain_keys(table)
     version = table.get("version", VERSION)
+    if not isinstance(version, int | float):
+        raise MelodiaError(f"version must be a number without quotes, not {version!r:.20}")
     if version != VERSION:
-        raise MelodiaError(f"is a preset of version {version!r:.20}; this melodia reads version {VERSION}")
+        raise MelodiaError(f"is a preset of version {version}; this melodia reads version {VERSION}")
     weights, parameters = {}, {}
     for key, entry in table.items():
         if key in RULES:

@@ -70,6 +70,7 @@ def test_a_preset_is_read_as_people_type_it(tmp_path):
     ("text", "message"),
     [
         ("version = 2", "version 2; this melodia reads version 1"),
+        ("version = '1'", "version must be a number"),
         ("[phrace]", "did you mean 'phrase'"),
         ("[phrase]\nwieght = 1", "did you mean 'weight'"),
         ("[phrase]\nturn = 2", "phrase.turn must be a number from 0.05 to 0.95, not 2"),

@@ -32,7 +32,7 @@ def intervals(line: Line) -> Floats:
 
 def lengths_ms(line: Line) -> Floats:
     """Written lengths, rounded so that equal note values compare as equal."""
-    return line.nominal_ms.round(3)
+    return np.maximum(line.nominal_ms.round(3), 0.001)
 
 
 def is_step(semitones: Floats | Ints) -> Bools:
