@@ -71,7 +71,8 @@ def _rubato(score: Score, played: Targets, beats: Floats) -> Curve:
     step_s = np.diff(score.tempo.to_seconds(positions))
 
     def per_beat(per_step: Floats) -> Floats:
-        return np.diff(np.interp(beats, positions, np.append(0, np.cumsum(per_step * step_s))))
+        elapsed_s = np.append(0, np.cumsum(per_step * step_s))
+        return np.asarray(np.diff(np.interp(beats, positions, elapsed_s)))
 
     beat_s, count = per_beat(np.ones(len(step_s))), np.arange(len(beats) - 1.0)
 

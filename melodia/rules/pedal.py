@@ -8,7 +8,7 @@ from melodia.analysis.voices import LEFT
 from melodia.deviations import Pedalling
 from melodia.notes import Mark
 from melodia.rules.kth.neighbours import is_step
-from melodia.rules.reading import Reading
+from melodia.rules.texture import Texture
 from melodia.runs import covering_max, group_max, group_mean, run_starts
 from melodia.table import Bools, Floats, Ints
 
@@ -94,13 +94,13 @@ class _Piano:
         left_steps = self._striking(self.leaves_by_step & is_left)
         bass = -group_max(press, -self.bass, count, -128)
         octaves = np.maximum(group_max(note_press, self.pitch, count) - bass, 0) / 12
-        texture = group_mean(press, Reading(self.attributes).richness, count) + 0.05 * octaves - 0.1
+        texture = group_mean(press, Texture(self.attributes).richness, count) + 0.05 * octaves - 0.1
 
         left_span = group_max(note_press, self.pitch * is_left, count) - bass
         is_broken = (np.bincount(press, self._striking(is_left)) >= 3) & (np.bincount(press, left_steps) == 0)
         is_held = (np.bincount(press) == 1) & (press_s >= LONG_S)
         is_carried = (is_broken & (left_span >= 12)) | is_held | (np.arange(count) == count - 1)
-        return np.where(is_carried, np.maximum(texture, 0.6), texture)
+        return np.asarray(np.where(is_carried, np.maximum(texture, 0.6), texture))
 
     def _striking(self, chosen: Bools) -> Bools:
         return np.bincount(self.first[chosen], minlength=self.count) > 0

@@ -5,7 +5,7 @@ import numpy as np
 from melodia.rules import kth
 from melodia.rules.reading import Effect, Reading
 from melodia.rules.rule import Effects, amount, rule
-from melodia.runs import group_max, group_mean, range_sum, window
+from melodia.runs import group_mean
 from melodia.table import Bools
 
 
@@ -16,16 +16,12 @@ from melodia.table import Bools
     spread=amount(0, "Level of a passage whose hands lie an octave further apart: 1 dB at 1."),
 )
 def high_loud(reading: Reading) -> Effects:
-    timeline = reading.attributes.timeline
-    sounds = timeline.top_pitch >= 0
-    octaves = sounds * (timeline.top_pitch - timeline.bass_pitch) / 12
-    spread = reading.around(octaves, 4) / np.maximum(reading.around(sounds, 4), 0.1)
     below_top = reading.notes.pitch - reading.voices.pitch[reading.note_event]
     level_db = reading.of_voices(kth.high_loud(reading.voices)) + kth.DB_PER_SEMITONE * below_top
     return {
         "loudness": reading.loudness(level_db),
         "treble": reading.loudness(np.interp(reading.notes.pitch, [60, 78], [0, 4.5])),
-        "spread": reading.dynamics(spread),
+        "spread": reading.dynamics(reading.hand_spread),
     }
 
 
@@ -46,9 +42,7 @@ def uphill(reading: Reading) -> Effects:
 )
 def leap(reading: Reading) -> Effects:
     attributes = reading.attributes
-    size = np.abs(attributes.leap_semitones) * reading.notes.is_main
-    landing = reading.voices.position[reading.note_event + 1]
-    reach = group_max(landing, np.clip(size - 7, 0, 17) / 12, len(reading.lead))
+    size, reach = np.abs(attributes.leap_semitones), np.clip(reading.reach_semitones - 7, 0, 17) / 12
     return {
         "timing": reading.lengthening(kth.leap_tone_duration(reading.lead)),
         "gap": reading.gaps(reading.of_voices(kth.leap_articulation(reading.voices))),
@@ -78,15 +72,11 @@ def melodic_charge(reading: Reading) -> Effects:
     surprise=amount(0, "Slowing where the notes of the next two seconds are new: up to 10% at 1."),
 )
 def harmonic_charge(reading: Reading) -> Effects:
-    timeline, (duration_ms, level_db) = reading.attributes.timeline, kth.harmonic_charge(reading.lead)
-    (first, stop), now = window(timeline.onset_s, 2, 2), np.arange(timeline.step_count)
-    past, coming = range_sum(timeline.chroma_s, first, now), range_sum(timeline.chroma_s, now, stop)
-    sizes = np.sqrt((past**2).sum(axis=1) * (coming**2).sum(axis=1))
-    novelty = (sizes - (past * coming).sum(axis=1)) / (sizes + 1e-6)
+    duration_ms, level_db = kth.harmonic_charge(reading.lead)
     return {
         "timing": reading.lengthening(duration_ms),
         "loudness": reading.loudness(reading.of_steps(level_db)),
-        "surprise": reading.rubato(0.1 * novelty),
+        "surprise": reading.rubato(0.1 * reading.novelty),
     }
 
 
@@ -100,14 +90,8 @@ def harmonic_charge(reading: Reading) -> Effects:
     hold=amount(0, "The tune held longer than the other notes: by 10% at 1."),
 )
 def melody(reading: Reading) -> Effects:
-    attributes, pitch = reading.attributes, reading.notes.pitch
+    attributes, is_top = reading.attributes, reading.is_hand_top
     step, is_melody, is_main = attributes.step, attributes.is_melody, reading.notes.is_main
-    hand_chord = 2 * step + attributes.hand - 1
-    is_top = pitch == group_max(hand_chord, pitch * is_main, 2 * len(reading.lead))[hand_chord]
-    stroke = 256 * step + pitch  # in rising order
-    upper = np.minimum(np.searchsorted(stroke, stroke + 12), len(pitch) - 1)
-    is_doubled = (stroke[upper] == stroke + 12) & is_main & is_main[upper]
-    is_doubled[upper[is_doubled]] = True
 
     def leading(is_ahead: Bools, by_ms: float) -> Effect:
         """The chord as a whole stays in its place, so that lone notes keep time with it."""
@@ -118,7 +102,7 @@ def melody(reading: Reading) -> Effects:
         "loudness": reading.loudness(np.where(is_melody, 3.0, 0)),
         "lead": leading(is_melody, 15),
         "inner": reading.loudness(is_top | attributes.is_bass | ~is_main),
-        "octaves": reading.loudness(is_doubled),
+        "octaves": reading.loudness(reading.is_doubled),
         "voicing": leading(is_top, 10),
         "hold": reading.holding(0.1 * (is_melody - 0.5)),
     }

@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 import numpy as np
 
 from melodia.analysis.line import Line
-from melodia.analysis.voices import LEFT
 from melodia.notes import Mark
-from melodia.rules.kth.neighbours import is_step
-from melodia.runs import run_ends, run_starts, window_mean
+from melodia.rules.texture import Texture
+from melodia.runs import run_ends, run_starts
 from melodia.table import Bools, Floats, Ints
 
 if TYPE_CHECKING:
@@ -18,7 +17,6 @@ if TYPE_CHECKING:
 
 SHORTEST_STEP_MS = 60  # in quicker runs a fixed delay would be heard as a stumble, so it shrinks with them
 EASING_S = 0.5
-STYLE_REACH_S = 40
 MAX_OFF_SHARE = 0.5
 MAX_PASSAGE_DB = 1.5
 
@@ -33,17 +31,12 @@ class Effect(NamedTuple):
     articulation: Floats | None = None  # what keeps the releases in place when onsets are shifted
 
 
-class Reading:
+class Reading(Texture):
     """What the rules share while they play one score."""
 
     def __init__(self, attributes: "Attributes", seed: int = 0) -> None:
-        self.attributes, self.seed = attributes, seed
-        self.score, self.notes = attributes.score, attributes.notes
-
-    @property
-    def lead(self) -> Line:
-        """The line that sets the time: one event per step."""
-        return self.attributes.lead
+        super().__init__(attributes)
+        self.seed = seed
 
     @cached_property
     def voices(self) -> Line:
@@ -67,49 +60,6 @@ class Reading:
     def is_plain(self) -> Bools:
         """The notes whose release is open to every rule: staccato, tenuto and ornaments have their own."""
         return self.notes.is_main & ~self.is_staccato & ~self.notes.has(Mark.TENUTO | Mark.ORNAMENTED)
-
-    @cached_property
-    def log_step(self) -> Floats:
-        """The length of each step in doublings: one more is twice as long."""
-        return np.log2(np.clip(self.lead.nominal_ms, 40, 2000))
-
-    @cached_property
-    def quickness(self) -> Floats:
-        """How much each note belongs to a run: 1 up to 100 ms, and 0 from 250 ms."""
-        return np.interp(np.log(self.attributes.nominal_ms), np.log([100, 250]), [1, 0])
-
-    @cached_property
-    def key_strokes(self) -> tuple[Ints, Ints, Floats]:
-        """Each note whose key is struck again, the note that does so, and the milliseconds between them."""
-        main, timeline = np.flatnonzero(self.notes.is_main), self.attributes.timeline
-        player = np.where(self.score.is_piano, -1, self.notes.part)
-        key = (128 * player + self.notes.pitch)[main]
-        order = np.argsort(key, kind="stable")
-        apart_ms = 1000 * np.diff(timeline.onset_s[timeline.first[order]])
-        is_again = ~run_starts(key[order])[1:] & (apart_ms > 0)
-        return main[order[:-1]][is_again], main[order[1:]][is_again], apart_ms[is_again]
-
-    @cached_property
-    def richness(self) -> Floats:
-        """For each step, the style around it: about 0 in lean counterpoint and 1 in full, chordal writing."""
-        attributes, steps = self.attributes, len(self.lead)
-        moves_by_step = is_step(attributes.leap_semitones) & self.notes.is_main
-        stepwise = sum(
-            np.bincount(attributes.step[chosen], minlength=steps) > 0
-            for chosen in (moves_by_step, moves_by_step & (attributes.hand == LEFT))
-        )
-        fullness = np.log2(1 + attributes.timeline.chroma.sum(axis=1))
-        return self.around(0.53 * fullness - 0.47 * stepwise - 0.14, STYLE_REACH_S)
-
-    @cached_property
-    def freedom(self) -> Floats:
-        """How freely pianists treat the time in each step's style, around 1."""
-        return np.interp(self.richness, [0.25, 0.75], [0.5, 1.3])
-
-    def around(self, per_step: Floats | Ints | Bools, reach_s: float) -> Floats:
-        """The mean over the steps within `reach_s`, in which the nearest count most."""
-        onset_s, half_s = self.attributes.timeline.onset_s, reach_s / 2
-        return window_mean(onset_s, window_mean(onset_s, per_step, half_s, half_s), half_s, half_s)
 
     def of_steps(self, values: Floats) -> Floats:
         """For each note, the value of the step in which it starts."""

@@ -26,8 +26,6 @@ def duration_contrast(reading: Reading) -> Effects:
     log_longest = np.log2(np.clip(1000 * timeline.longest_s, 40, 3000))
     growth = np.diff(log_step, append=log_step[-1])
     braking, is_even = np.clip(growth, 0, 2), np.abs(growth) < 0.1
-    log_notes = np.log2(reading.around(timeline.chord_size, 1) + 0.1)
-    log_rate = log_notes - np.log2(reading.around(reading.lead.nominal_ms, 1))
     return {
         "timing": reading.lengthening(kth.duration_contrast(reading.lead)[0]),
         "loudness": reading.loudness(reading.of_voices(kth.duration_contrast(reading.voices)[1])),
@@ -37,7 +35,7 @@ def duration_contrast(reading: Reading) -> Effects:
         "braking": reading.rubato(0.1 * (braking + 0.4 * np.append(braking[1:], 0) * is_even)),
         "arrival": reading.waiting(np.clip(log_longest - reading.around(log_step, 2), 0, 3)),
         "light_runs": reading.loudness(-reading.quickness),
-        "busy_loud": reading.dynamics(reading.around(log_rate, 4)),
+        "busy_loud": reading.dynamics(reading.log_rate),
     }
 
 
