@@ -11,7 +11,8 @@ import pytest
 from melodia.live.ports import port_names
 
 # A synchronous server waits for a client that is late, where the default one drops its messages.
-SERVER_OPTIONS = ["--no-realtime", "--sync", "--timeout", "2000", "-d", "dummy", "-r", "48000", "-p", "256"]
+# It waits ten times the timeout, also for a client that was killed.
+SERVER_OPTIONS = ["--no-realtime", "--sync", "--timeout", "200", "-d", "dummy", "-r", "48000", "-p", "256"]
 
 
 @pytest.fixture(scope="module")

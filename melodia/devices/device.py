@@ -13,7 +13,7 @@ from melodia.notes import Notes
 from melodia.performance import Performance
 from melodia.score import Part
 
-ROUNDING_MS = 2.1  # added to each limit: the longest tick of a fixed-tempo file, at 30 quarters a minute
+ROUNDING_MS = 1.0  # added to each limit: the longest tick of a fixed-tempo file
 _KEPT_TEXTS = {bytes([0xFF, kind]) for kind in (1, 2, 5, 6, 7)}  # text, copyright, lyric, marker and cue
 
 

@@ -35,8 +35,10 @@ def _device(name: str, written: dict[str, Any]) -> Device:
     if len(settings) < len(written):
         raise MelodiaError("a setting is given twice, in two spellings")
     version = settings.pop("version", VERSION)
-    if version != VERSION:
+    if str(version) != str(VERSION):
         raise MelodiaError(f"profile version {version!r} cannot be read: this melodia reads {VERSION}")
+    if not settings:
+        raise MelodiaError("the profile has no settings, so it would limit nothing")
     device = Device(name, **{key: _checked(key, value) for key, value in settings.items()})
     if device.highest_key - device.lowest_key < 11:
         raise MelodiaError("lowest_key to highest_key must span at least 12 keys")

@@ -18,7 +18,8 @@ LONGEST_HOLD_S = 10.0  # for keys still down when the messages stop, as they do 
 
 _TICKS_PER_S = TICKS_PER_QUARTER * 1e6 / QUARTER_US
 _HEADER = struct.pack(">4sIHHH", b"MThd", 6, 0, 1, TICKS_PER_QUARTER)
-_OPENING = b"\0" + codes.meta(codes.TEMPO, QUARTER_US.to_bytes(3))
+_TEMPO = codes.meta(codes.TEMPO, QUARTER_US.to_bytes(3))
+_IS_PERFORMANCE = codes.meta(codes.SEQUENCER_SPECIFIC, codes.PERFORMED_BY_MELODIA)
 
 
 class Take:
@@ -30,7 +31,7 @@ class Take:
         self.note_count = 0
         self.duration_s = 0.0
         self._start_s: float | None = None
-        self._track = bytearray(_OPENING)
+        self._track = bytearray(b"\0" + _TEMPO + b"\0" + _IS_PERFORMANCE)
         self._held = Held()
         self._saved = self._file_bytes(0.0)
         try:

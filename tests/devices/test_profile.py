@@ -21,6 +21,7 @@ def test_a_profile_as_notepad_saves_it(tmp_path):
     ("text", "message"),
     [
         ("version = 2\nnew_thing = 1", "version 2 cannot be read"),
+        ("", "no settings"),
         ("least_note = 30", "did you mean 'least_note_ms'"),
         ("least_note_ms = nan", "must be a number from 0 to 10000"),
         ("piano_channel = true", "must be a whole number, 1 to 16"),

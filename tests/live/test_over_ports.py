@@ -8,12 +8,14 @@ import time
 from contextlib import ExitStack
 
 import mido
+import numpy as np
 import pytest
 
+from melodia.formats.midi import midi_bytes
 from melodia.live.held import is_strike
 from melodia.live.ports import open_input, open_output
 from tests.jack import jack, wait_for  # noqa: F401
-from tests.live.performances import assert_clean
+from tests.live.performances import assert_clean, played
 
 pytestmark = pytest.mark.usefixtures("jack")
 ENDING = [bytes([0xB0, controller, 0]) for controller in (64, 66, 67, 123)]
@@ -50,11 +52,11 @@ def messages_in(path):
     return [bytes(message.bytes()) for message in mido.MidiFile(path) if not message.is_meta]
 
 
-def receive_through(source, last):
+def receive_through(source, last, player):
     received, deadline_s = [], time.perf_counter() + 60
     while not received or received[-1][1] != last:
         received.append(source.receive(deadline_s))
-        assert received[-1], f"{last.hex()} never came"
+        assert received[-1], f"{last.hex()} never came: {player.kill() or player.communicate()}"
     return received
 
 
@@ -86,17 +88,28 @@ def test_one_process_plays_and_another_records_every_message_in_order(melodia, p
 
 def test_a_score_is_performed_within_a_devices_limits(melodia, port, tmp_path):
     notes = [
-        (120 * (kind == 0x83), bytes([kind, pitch, 127])) for pitch in (12, 60, 120) for kind in (0x93, 0x83)
+        (120 * (kind == 0x83), bytes([kind, pitch, 127])) for pitch in (20, 24, 120) for kind in (0x93, 0x83)
     ]
     with open_input(port, virtual=True) as source:
         options = ("--port", port, "--amount", "0", "--device", "disklavier")
         player = melodia("play", write_file(tmp_path / "in.mid", notes), *options)
-        received = receive_through(source, ENDING[-1])
+        received = receive_through(source, ENDING[-1], player)
         assert player.wait(60) == 0
     assert [message for _, message in received if is_strike(message)] == [
-        bytes([0x90, pitch, 100]) for pitch in (24, 60, 108)
+        bytes([0x90, pitch, 100]) for pitch in (32, 24, 108)
     ]
     assert_clean(received)
+
+
+def test_a_file_that_melodia_rendered_is_not_performed_twice(melodia, port, tmp_path):
+    path = tmp_path / "performed.mid"
+    path.write_bytes(midi_bytes(played(np.arange(4) / 4, 0.25, [60, 62, 64, 65], stretch=0.1)))
+    with open_input(port, virtual=True) as source:
+        player = melodia("play", path, "--port", port)
+        received = receive_through(source, ENDING[-1], player)
+        assert player.wait(60) == 0
+    assert [message for _, message in received] == messages_in(path) + ENDING
+    assert "as it is" in player.stdout.read()
 
 
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
@@ -106,9 +119,9 @@ def test_a_signal_releases_every_key_and_pedal(melodia, port, tmp_path, name):
     long_chord = write_file(tmp_path / "in.mid", [*HELD_CHORD, (480_000, bytes([0x80, 60, 0]))])
     with open_input(port, virtual=True) as source:
         player = melodia("play", long_chord, "--as-is", "--port", port)
-        received = receive_through(source, HELD_CHORD[-1][1])
+        received = receive_through(source, HELD_CHORD[-1][1], player)
         player.send_signal(signal.Signals[name])
-        received += receive_through(source, ENDING[-1])
+        received += receive_through(source, ENDING[-1], player)
         assert player.wait(60) == 128 + signal.Signals[name]
     assert "Traceback" not in player.stderr.read()
     assert_clean(received)

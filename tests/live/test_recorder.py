@@ -2,7 +2,7 @@ import mido
 import pytest
 
 from melodia.errors import MelodiaError
-from melodia.formats.midi import read_take
+from melodia.formats.midi import read_midi, read_take
 from melodia.live.clock import SimulatedClock
 from melodia.live.recorder import record
 from melodia.live.streams import ListInput
@@ -39,6 +39,7 @@ def test_ctrl_c_keeps_every_message_and_lets_up_what_was_down(tmp_path):
     assert take.notes.onset_s == pytest.approx([0, 1.25])
     assert take.notes.release_s == pytest.approx([0.5, 3])
     assert take.pedal.value.tolist() == [100, 0]
+    assert read_midi(tmp_path / "take.mid").is_performance
 
 
 def test_the_file_is_whole_at_every_second(tmp_path):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from melodia.cli.output import progress, say, warn
+from melodia.cli.output import minutes_and_seconds, progress, say, warn
 from melodia.cli.performer_options import takes_interpretation
 from melodia.errors import MelodiaError
 
@@ -55,8 +55,7 @@ def command(
     schedule, manner = _schedule(path, None if as_is else interpretation, limits, is_steered)
 
     with open_synthesiser(soundfont) if port is None else open_output(port) as output:
-        minutes, seconds = divmod(round(schedule.duration_s), 60)
-        say(f"Playing {path.name} {manner} ({minutes}:{seconds:02}). Ctrl-C stops.")
+        say(f"Playing {path.name} {manner} ({minutes_and_seconds(schedule.duration_s)}). Ctrl-C stops.")
         with progress(path.name) as advance:
             total_ms = round(1000 * schedule.duration_s)
             Playback(schedule, output, RealClock()).run(lambda at_s: advance(round(1000 * at_s), total_ms))
@@ -72,8 +71,9 @@ def _schedule(
     from melodia.formats.midi import file_messages, read_take
     from melodia.live.schedule import Schedule
 
-    score, is_midi = read_score(path), path.suffix.lower() in MIDI_SUFFIXES
-    if interpretation and (is_steered or not (is_midi and score.is_performance)):
+    score = read_score(path) if interpretation else None
+    is_midi = path.suffix.lower() in MIDI_SUFFIXES
+    if interpretation and score and (is_steered or not (is_midi and score.is_performance)):
         performance, manner = interpretation.perform(score), "with expression"
     elif not is_midi:
         raise MelodiaError(f"{path}: --as-is is for MIDI files; --amount 0 plays a score as written")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from melodia.cli.output import say, warn
+from melodia.cli.output import minutes_and_seconds, say, warn
 from melodia.errors import MelodiaError
 
 if TYPE_CHECKING:
@@ -51,5 +51,4 @@ def command(
 
 
 def _summary(take: "Take") -> str:
-    minutes, seconds = divmod(round(take.duration_s), 60)
-    return f"{take.note_count} notes, {minutes}:{seconds:02}"
+    return f"{take.note_count} notes, {minutes_and_seconds(take.duration_s)}"
