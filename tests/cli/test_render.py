@@ -7,24 +7,15 @@ import mido
 import pytest
 
 import melodia
-from melodia.cli import main
 
 TUNE = "rh: c5/4 d e f | g/1 |\nlh: c3/1 | g2 |"
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    """Runs melodia in a folder that holds tune.melodia, and returns its exit code, output and errors."""
-    monkeypatch.chdir(tmp_path)
+def run(run):
+    """With tune.melodia in the folder."""
     Path("tune.melodia").write_text(TUNE)
-
-    def run_command(*words):
-        monkeypatch.setattr(sys, "argv", ["melodia", *words])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return stop.value.code, *capsys.readouterr()
-
-    return run_command
+    return run
 
 
 def pitches(path):

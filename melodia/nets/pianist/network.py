@@ -4,37 +4,21 @@ Each note is embedded with its neighbours in the voice. Chords of embeddings fee
 step's outputs see its state, and a note's see its own embedding and the states where it starts and ends.
 """
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from melodia.analysis import Attributes
 from melodia.nets.columns import Matrix
+from melodia.nets.heads import States
 from melodia.nets.pianist.lstm import lstm
 from melodia.nets.pianist.view import View, view_of
-from melodia.nets.prediction import Prediction
 
 if TYPE_CHECKING:
     from melodia.nets.net import Net
 
 RECURRENT_LAYERS = ("first_lstm", "second_lstm")
 BLOCK_STEPS, MARGIN_STEPS = 3072, 128  # a long score is played in blocks, to bound the memory
-
-
-class States(NamedTuple):
-    """The last hidden layers. The linear layers `step_out` and `note_out` turn them into a Prediction."""
-
-    steps: Matrix
-    notes: Matrix  # of the main notes
-
-
-def predict(net: "Net", attributes: Attributes) -> Prediction:
-    """What the net makes of a score."""
-    hidden = states(net, attributes)
-    log_stretch, *pedal_logits = _linear(net, "step_out", hidden.steps).T.astype(np.float64)
-    pedal_down, pedal_change = 0.5 + 0.5 * np.tanh(np.array(pedal_logits) / 2)
-    level_db, log_articulation, shift_ms = _linear(net, "note_out", hidden.notes).T.astype(np.float64)
-    return Prediction(log_stretch, pedal_down, pedal_change, level_db, log_articulation, shift_ms)
 
 
 def states(net: "Net", attributes: Attributes) -> States:
