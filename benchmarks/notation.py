@@ -52,9 +52,7 @@ def main() -> None:
             peak_mb = tracemalloc.get_traced_memory()[1] / 2**20
             tracemalloc.stop()
             growth = f"  x{read_s / before[0]:.1f} time, x{peak_mb / before[1]:.1f} memory" if before else ""
-            print(
-                f"{notes:>7,} notes: {read_s:.3f} s, x{read_s / parse_s:.1f} parsing, {peak_mb:.0f} MB{growth}"
-            )
+            print(f"{notes:>7,} notes: {read_s:.3f} s, x{read_s / parse_s:.1f} XML, {peak_mb:.0f} MB{growth}")
             before = read_s, peak_mb
 
 

@@ -49,12 +49,12 @@ def play_out(
     onset_s, end_s = tempo.to_seconds(notes.onset_quarters), tempo.to_seconds(notes.end_quarters)
     _roll_chords(notes, strokes, onset_s, end_s)
     _place_graces(runs, notes, strokes, tempo, onset_s, end_s)
-    marks = notes.marks.copy()
+    marks, figure_from_s = notes.marks.copy(), tempo.to_seconds([stroke.figure_from for stroke in strokes])
     added: list[tuple[int, int, float, float]] = []
     for row, stroke in enumerate(strokes):
         if not (stroke.ornament or stroke.spelled_out) or stroke.end == stroke.onset:
             continue
-        start = max(float(tempo.to_seconds(stroke.figure_from)), onset_s[row])
+        start = max(figure_from_s[row], onset_s[row])
         closing = runs.get((stroke.note.part, stroke.note.voice, stroke.end), [])
         stop = max(min([end_s[row], *onset_s[closing]]), (start + end_s[row]) / 2)
         if (stop - start) / ORNAMENT_NOTE_S + len(added) > MAX_NOTES:
@@ -109,8 +109,8 @@ def _grace_runs(strokes: Sequence[Stroke]) -> dict[tuple[int, int, float], list[
     return runs
 
 
-def _onset_before(notes: Notes, place: float) -> float:
-    return float(notes.onset_quarters[max(int(np.searchsorted(notes.onset_quarters, place)) - 1, 0)])
+def _onsets_before(notes: Notes, places: Floats) -> Floats:
+    return notes.onset_quarters[np.maximum(np.searchsorted(notes.onset_quarters, places) - 1, 0)]
 
 
 def _with_room(
@@ -121,7 +121,7 @@ def _with_room(
     for (_, _, place), rows in runs.items():
         counts[place] = max(counts[place], *(strokes[row].grace_rank for row in rows))
     stops = np.array(sorted(place for place, count in counts.items() if count > 3))
-    starts = np.array([_onset_before(notes, place) for place in stops])
+    starts = _onsets_before(notes, stops)
     needed_s = np.array([(counts[place] + 1) * SHORTEST_GRACE_S for place in stops])
     lacking_s = needed_s - (tempo.to_seconds(stops) - tempo.to_seconds(starts))
     short = (lacking_s > 0) & (starts < stops)
@@ -137,9 +137,10 @@ def _place_graces(
     end_s: Floats,
 ) -> None:
     """Put grace notes just before their beat, or on it at the very start, where there is no before."""
-    for (part, voice, place), rows in runs.items():
+    places = np.array([place for _, _, place in runs])
+    times_s = tempo.to_seconds(np.c_[places, _onsets_before(notes, places)]).tolist()
+    for ((part, voice, place), rows), (beat_s, before_s) in zip(runs.items(), times_s, strict=True):
         count = max(strokes[row].grace_rank for row in rows)
-        beat_s, before_s = tempo.to_seconds([place, _onset_before(notes, place)])
         step_s = min(GRACE_S, max((beat_s - before_s) / (count + 1), SHORTEST_ORNAMENT_NOTE_S))
         first_s = beat_s - count * step_s
         if first_s < 0:

@@ -38,8 +38,7 @@ _Played = list[tuple[int, Bar, float]]  # each bar as played: its index, itself 
 
 def realise(sheet: Sheet) -> Score:
     """The Score of a written piece. Errors do not name the file, which the caller knows."""
-    if len(sheet.parts) > MAX_PARTS:
-        raise MelodiaError(f"more parts than the limit of {MAX_PARTS}")
+    check_part_count(len(sheet.parts))
     order = playing_order(sheet.bars, sheet.passages)
     edges = list(accumulate((sheet.bars[index].length_quarters for index in order), initial=0.0))
     if not edges[-1] <= MAX_QUARTERS:
@@ -78,6 +77,12 @@ def realise(sheet: Sheet) -> Score:
         title=sheet.title,
         notices=sheet.notices,
     )
+
+
+def check_part_count(count: int) -> None:
+    """Raise if a score has too many parts."""
+    if count > MAX_PARTS:
+        raise MelodiaError(f"more parts than the limit of {MAX_PARTS}")
 
 
 def _place(quarters: float) -> float:

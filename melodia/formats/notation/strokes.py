@@ -25,9 +25,11 @@ class Stroke:
         self.bar = bar  # as written
         self.passage = passage  # counts the jumps so far
         self.onset = self.figure_from = round(bar_start + note.offset_quarters, POSITION_DECIMALS)
-        self.end = round(bar_start + note.offset_quarters + note.duration_quarters, POSITION_DECIMALS)
-        self.marks = int(note.marks) | (0 if note.duration_quarters else _GRACE)
-        self.grace_rank = 0 if note.duration_quarters else max(note.grace_rank, 1)
+        is_grace = note.duration_quarters < SAME_PLACE_QUARTERS
+        end = bar_start + note.offset_quarters + note.duration_quarters
+        self.end = self.onset if is_grace else round(end, POSITION_DECIMALS)
+        self.marks = int(note.marks) | (_GRACE if is_grace else 0)
+        self.grace_rank = max(note.grace_rank, 1) if is_grace else 0
         self.ornament = note.ornament
         self.spelled_out: tuple[Stroke, ...] = ()  # the hidden notes that play its ornament
 

@@ -8,7 +8,7 @@ from melodia.files import read_bytes
 from melodia.formats.notation.collector import collector_paused
 from melodia.formats.notation.musicxml.instruments import instrument_of
 from melodia.formats.notation.musicxml.part import PartReader
-from melodia.formats.notation.realise import realise
+from melodia.formats.notation.realise import check_part_count, realise
 from melodia.formats.notation.written import Bar, Sheet, plain_line, written_metres
 from melodia.formats.notation.xml_file import parse_xml, unpack_mxl
 from melodia.score import Part, Score
@@ -60,6 +60,7 @@ def _measures_by_part(root: Element) -> dict[str, list[tuple[str, Element]]]:
         for index, measure in enumerate(root.iterfind("measure")):
             for part in measure.iterfind("part"):
                 own = measures.setdefault(part.get("id", ""), [])
+                check_part_count(len(measures))
                 own += [("", Element("part"))] * (index - len(own)) + [(measure.get("number", ""), part)]
     else:
         name = root.tag.rpartition("}")[2][:40]
