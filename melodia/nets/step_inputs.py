@@ -17,7 +17,7 @@ PATTERN_STEPS = 8
 
 def step_inputs(attributes: Attributes) -> Inputs:
     """One row for each step of `attributes.timeline`."""
-    groups = (_chord, _metre, _surroundings, _harmony, _form, _written, _whole_piece)
+    groups = (_chord, _metre, _surroundings, _standing, _harmony, _form, _written, _whole_piece)
     columns = (column for group in groups for column in group(attributes))
     return Inputs.collect(columns, attributes.timeline.step_count)
 
@@ -94,19 +94,54 @@ def _surroundings(attributes: Attributes) -> Columns:
             yield f"{side}_{reach_s}s_length", (length + usual[1]) / (count + 1) - usual[1]
 
 
+def _standing(attributes: Attributes) -> Columns:
+    """How a passage compares with the rest of its piece, since a climax is only loud by comparison."""
+    timeline = attributes.timeline
+    is_heard = timeline.top_pitch >= 0
+    top, bass = np.where(is_heard, timeline.top_pitch, 66), np.where(is_heard, timeline.bass_pitch, 60)
+    qualities = {
+        "rate": np.log((timeline.chord_size + 0.5) / np.maximum(timeline.step_s, 0.05)),
+        "fullness": np.log1p(timeline.chroma.sum(axis=1)),
+        "top": top,
+        "bass": bass,
+        "octaves": (timeline.chroma > 1).any(axis=1),
+        "leaping": np.minimum(np.abs(shifted(bass, 1) - bass), 24),
+    }
+    values = np.column_stack(list(qualities.values()))
+    for reach_s in (1, 4):
+        local = window_mean(timeline.onset_s, values, reach_s, reach_s)
+        standard = (local - local.mean(axis=0)) / (local.std(axis=0) + 0.1 * values.std(axis=0) + 0.02)
+        for name, column in zip(qualities, standard.T, strict=True):
+            yield f"{name}_in_piece_{reach_s}s", column
+    yield "below_piece_peak", soft_interval(top.max() - top) - 1
+    yield "above_piece_floor", soft_interval(bass - bass.min()) - 1
+
+
 def _harmony(attributes: Attributes) -> Columns:
     timeline, harmony = attributes.timeline, attributes.harmony
     steps, degree = np.arange(timeline.step_count), (harmony.chord_root - harmony.tonic) % 12
     yield "chord_starts", harmony.chord_start
     yield "chord_starts_next", shifted(harmony.chord_start, 1)
+    chord = np.cumsum(harmony.chord_start) - 1
+    yield (
+        "since_chord_start",
+        log_seconds(timeline.onset_s - timeline.onset_s[harmony.chord_start][chord]) / 2,
+    )
+    yield (
+        "until_chord_end",
+        log_seconds(timeline.position_s[1:][run_ends(chord)][chord] - timeline.onset_s) / 2,
+    )
+    is_chord_tone = harmony.chord_tones[timeline.first] >> timeline.main.pitch % 12 & 1
+    purity = group_mean(timeline.first, is_chord_tone, len(steps), empty=1)
+    yield "chord_purity", 4 * window_mean(timeline.onset_s, purity, 0.5, 0.5) - 3
     yield "harmonic_charge", harmony.harmonic_charge / 3 - 1
     yield "is_minor_key", harmony.is_minor
     yield "on_tonic", degree == 0
     yield "on_dominant", degree == 7
-    following = np.minimum(np.flatnonzero(run_ends(np.cumsum(harmony.chord_start))) + 1, steps[-1])
+    following = np.minimum(np.flatnonzero(run_ends(chord)) + 1, steps[-1])
     yield (
         "root_falls_a_fifth",
-        (harmony.chord_root[following][np.cumsum(harmony.chord_start) - 1] - harmony.chord_root) % 12 == 5,
+        (harmony.chord_root[following][chord] - harmony.chord_root) % 12 == 5,
     )
     near = range_sum(timeline.chroma_s, *window(timeline.onset_s, 0.15, 0.35))
     near = np.sqrt(np.abs(near) / (near.sum(axis=1, keepdims=True) + 1e-6))
@@ -181,6 +216,7 @@ def _written(attributes: Attributes) -> Columns:
     yield "step_has_fermata", group_max(timeline.first, main.marks & Mark.FERMATA, len(onset_s)) > 0
     moves = np.searchsorted(score.pedal.onset_quarters, (places[:-1] + places[1:]) / 2)
     yield "written_pedal_down", np.append(0, score.pedal.value)[moves] >= DOWN_FROM
+    yield "has_written_pedal", min(np.log1p(len(score.pedal) / len(onset_s) * 100) / 2, 2)
     yield "written_pedal_moves", np.diff(moves, prepend=0) > 0
 
 
@@ -192,3 +228,9 @@ def _whole_piece(attributes: Attributes) -> Columns:
     yield "piece_pitch_spread", main.pitch.std() / 3 - 4
     yield "piece_rhythm_spread", 3 * log_seconds(timeline.length_s).std() - 2
     yield "piece_octaves", 5 * (timeline.chroma > 1).any(axis=1).mean() - 1.5
+    yield "piece_range", np.ptp(main.pitch) / 10 - 6
+    yield (
+        "piece_stepwise",
+        8 * (np.abs(np.diff(timeline.bass_pitch)).clip(0, 3) % 3 > 0).sum() / timeline.step_count - 1.5,
+    )
+    yield "piece_bass_leaps", 8 * (np.abs(np.diff(timeline.bass_pitch)) > 12).sum() / timeline.step_count - 1
