@@ -1,16 +1,22 @@
 """An interpretation: a performer, and everything that a user can ask of any performer."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 from melodia.analysis import Attributes
 from melodia.deviations import Deviations, Performer
 from melodia.errors import MelodiaError
 from melodia.performance import Performance
+from melodia.performers import Share, shares_of
 from melodia.rendering import render
 from melodia.score import Score
 from melodia.timemap import TimeMap
 from melodia.variation import vary
+
+if TYPE_CHECKING:
+    from melodia.fuzzy.mood import Manner
 
 MAX_AMOUNT = 10.0
 LEAST_TEMPO_FACTOR, LEAST_TEMPO_QPM, MAX_TEMPO_QPM = 0.05, 10.0, 1000.0
@@ -36,6 +42,7 @@ class Interpretation:
     variation: float = 0.0
     keep_tempo: bool = False
     pedal: bool = True
+    mood: tuple[float, float] | None = None  # energy and valence, each from -1 to 1
 
     def __post_init__(self) -> None:
         for amount in self.amount:
@@ -44,32 +51,59 @@ class Interpretation:
         _check("seed", self.seed, 0, 2**63)
         if self.tempo is not None:
             _check("tempo", self.tempo, LEAST_TEMPO_FACTOR, MAX_TEMPO_QPM)
+        for axis, value in zip(("energy", "valence"), self.mood or (), strict=False):
+            _check(f"a mood's {axis}", value, -1, 1)
+
+    @cached_property
+    def manner(self) -> "Manner | None":
+        """What the mood asks for. It leaves the tempo alone where that is to be kept."""
+        if self.mood is None or not any(self.mood):
+            return None
+        from melodia.fuzzy.mood import Mood, manner_of
+
+        manner = manner_of(Mood(*self.mood))
+        return manner._replace(tempo_factor=1.0) if self.keep_tempo else manner
 
     def analyse(self, score: Score) -> Attributes:
         """The score at the chosen tempo, ready for `deviations`."""
         factor = self.tempo or 1.0
         if factor >= LEAST_TEMPO_QPM:
             factor /= float(score.tempo.tempo_at(score.positions_quarters[0]))
+        if self.manner:
+            factor *= self.manner.tempo_factor
         if factor != 1:
             score = replace(score, tempo=TimeMap(score.tempo.quarters, score.tempo.seconds / factor))
         return Attributes(score)
 
     def deviations(self, attributes: Attributes) -> Deviations:
         """What is done to the analysed score."""
-        if not (attributes.notes.is_main.any() and any(self.amount)):
-            return Deviations.none(attributes.score)
+        if not self._is_expressive(attributes):
+            return self.shape(Deviations.none(attributes.score), attributes)
         return self.shape(self.performer.deviations(attributes, self.seed), attributes)
 
     def shape(self, deviations: Deviations, attributes: Attributes) -> Deviations:
-        """A performer's deviations with the variation, the amount and the choice of pedal applied."""
+        """A performer's deviations with the variation, the amount, the mood and the choice of pedal applied."""
         score = attributes.score
-        if self.variation:
-            deviations = vary(deviations, attributes, self.variation, self.seed)
-        if score.is_performance:
-            deviations *= PLAYED_IN_AMOUNT
         if not (self.pedal and any(self.amount)) or (score.is_performance and len(score.pedal)):
             deviations = deviations.without_pedal()
-        return deviations.scaled(**self.amount._asdict())
+        additions = (share.deviations for share in self._additions(deviations, attributes))
+        return sum(additions, self._scaled(deviations, score))
+
+    def shares(self, attributes: Attributes) -> dict[str, Deviations]:
+        """What each rule does, by name. The values add up to `deviations`, less the pedal."""
+        named: dict[str, Deviations] = {}
+        for name, deviations, _ in self.each_share(attributes):
+            named[name] = named[name] + deviations if name in named else deviations
+        return named
+
+    def each_share(self, attributes: Attributes) -> Iterator[Share]:
+        """The same in full detail, one at a time: each sentence of a fuzzy rule base has its own."""
+        played = Deviations.none(attributes.score)
+        if self._is_expressive(attributes):
+            for share in shares_of(self.performer, attributes, self.seed):
+                played += share.deviations
+                yield share._replace(deviations=self._scaled(share.deviations, attributes.score))
+        yield from self._additions(played, attributes)
 
     def render(self, attributes: Attributes, deviations: Deviations) -> Performance:
         """The performance of deviations that this interpretation gave."""
@@ -79,6 +113,29 @@ class Interpretation:
         """Analyse, decide and render."""
         attributes = self.analyse(score)
         return self.render(attributes, self.deviations(attributes))
+
+    def _is_expressive(self, attributes: Attributes) -> bool:
+        return bool(attributes.notes.is_main.any()) and any(self.amount)
+
+    def _scaled(self, deviations: Deviations, score: Score) -> Deviations:
+        share = PLAYED_IN_AMOUNT if score.is_performance else 1
+        return deviations.scaled(**{name: share * amount for name, amount in self.amount._asdict().items()})
+
+    def _additions(self, played: Deviations, attributes: Attributes) -> Iterator[Share]:
+        """What the variation and the mood add to a performer's deviations."""
+        score, shares = attributes.score, []
+        if self._is_expressive(attributes):
+            if self.variation:
+                varied = vary(played, attributes, self.variation, self.seed)
+                shares.append(Share("variation", (varied + -1 * played).without_pedal()))
+            if self.manner:
+                shares += [
+                    Share("mood", each, rule) for rule, each in self.manner.by_rule(attributes).items()
+                ]
+        yield from (share._replace(deviations=self._scaled(share.deviations, score)) for share in shares)
+        if self.manner and attributes.notes.is_main.any():
+            so_far = self._scaled(sum((share.deviations for share in shares), played), score)
+            yield Share("mood", self.manner.touch(so_far, attributes), "level and articulation")
 
 
 def _check(name: str, value: float, lowest: float, highest: float) -> None:

@@ -19,9 +19,12 @@ def interpret(
     net: str | Path | None = None,
     time_net: str | Path | None = None,
     loudness_net: str | Path | None = None,
+    fuzzy: bool = False,
+    fuzzy_rules: str | Path | None = None,
     preset: str | Path | None = None,
     rules: str | None = None,
     weights: str | None = None,
+    mood: str | tuple[float, float] | None = None,
     amount: float | str = 1.0,
     tempo: float | None = None,
     seed: int = 0,
@@ -32,14 +35,25 @@ def interpret(
     """The interpretation that the options of `melodia render` describe."""
     layers: list[Performer] = []
     has_rules = any(option is not None for option in (preset, rules, weights))
-    if not has_rules or any(option is not None for option in (net, time_net, loudness_net)):
+    has_net = any(option is not None for option in (net, time_net, loudness_net))
+    if fuzzy or fuzzy_rules is not None:
+        if has_net:
+            raise MelodiaError("a net and a fuzzy rule base cannot both play; choose one of them")
+        from melodia.fuzzy.performer import load_fuzzy
+
+        layers.append(load_fuzzy(fuzzy_rules, pedal=pedal))
+    elif has_net or not has_rules:
         layers.append(_choose_nets(net, time_net, loudness_net, pedal))
     if has_rules:
         from melodia.rules import choose_rules
 
         layers.append(choose_rules(rules, weights, None if preset is None else str(preset)))
     performer = Layered(*layers) if len(layers) > 1 else layers[0]
-    return Interpretation(performer, read_amount(amount), tempo, seed, variation, keep_tempo, pedal)
+    if mood is not None:
+        from melodia.fuzzy.mood import read_mood
+
+        mood = read_mood(mood)
+    return Interpretation(performer, read_amount(amount), tempo, seed, variation, keep_tempo, pedal, mood)
 
 
 def _choose_nets(

@@ -1,9 +1,28 @@
-"""Performers made of other performers."""
+"""Performers made of other performers, and any performer's playing taken apart."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from melodia.analysis import Attributes
 from melodia.deviations import Deviations, Performer
+
+
+class Share(NamedTuple):
+    """What one rule, or a whole net, adds to a performance. It has no pedal."""
+
+    name: str  # a weighted rule, a heading of a fuzzy rule base, "net", "variation" or "mood"
+    deviations: Deviations
+    detail: str = ""  # which part of `name` this is: a fuzzy rule's sentence, say
+
+
+def shares_of(performer: Performer, attributes: Attributes, seed: int = 0) -> Iterator[Share]:
+    """Shares that add up to the performer's deviations. One without rules counts as a single share."""
+    if hasattr(performer, "shares"):
+        yield from performer.shares(attributes, seed)
+    elif hasattr(performer, "by_rule"):
+        yield from (Share(*each) for each in performer.by_rule(attributes, seed).items())
+    else:
+        yield Share("net", performer.deviations(attributes, seed).without_pedal())
 
 
 class Layered(NamedTuple):
@@ -15,6 +34,11 @@ class Layered(NamedTuple):
     def deviations(self, attributes: Attributes, seed: int = 0) -> Deviations:
         """The sum of the two."""
         return self.base.deviations(attributes, seed) + self.top.deviations(attributes, seed).without_pedal()
+
+    def shares(self, attributes: Attributes, seed: int = 0) -> Iterator[Share]:
+        """Those of both."""
+        for layer in self:
+            yield from shares_of(layer, attributes, seed)
 
 
 class Divided(NamedTuple):

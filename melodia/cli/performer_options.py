@@ -29,11 +29,24 @@ _OPTIONS = [
     ),
     _option("time_net", str | None, None, "Another net for timing alone.", "NAME|FILE"),
     _option("loudness_net", str | None, None, "Another net for loudness alone.", "NAME|FILE"),
+    _option("fuzzy", bool, False, "Play by the best shipped fuzzy rule base."),
+    _option("fuzzy_rules", str | None, None, "Play by this fuzzy rule base: tuned, kth.", "NAME|FILE"),
     _option("preset", str | None, None, "Play by rules: piano, baroque, romantic, swing, kth.", "NAME|FILE"),
     _option(
-        "rules", str | None, None, "Play these rules, alone or on top of --net: phrase=1.5,leap.", "LIST"
+        "rules",
+        str | None,
+        None,
+        "Play these rules, alone or on top of --net or --fuzzy: phrase=1.5,leap.",
+        "LIST",
     ),
     _option("weights", str | None, None, "One weight for each of --rules (1.5,0.8), or phrase=1.5.", "LIST"),
+    _option(
+        "mood",
+        str | None,
+        None,
+        "happy, sad, angry, tender, solemn; or a point such as energy=0.5,valence=-0.3, each from -1 to 1.",
+        "MOOD",
+    ),
     _option(
         "amount",
         str,

@@ -1,0 +1,30 @@
+"""Writing a rule base as text that reads back the same."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from melodia.fuzzy.base import RuleBase
+from melodia.fuzzy.parsing import FORMAT_VERSION
+from melodia.fuzzy.performer import OUTPUTS
+from melodia.fuzzy.variables import INPUTS
+
+
+def rule_base_text(base: RuleBase, remarks: Sequence[str] = ()) -> str:
+    """The remarks as a comment, the rules under their headings, and the words of each variable."""
+    lines = [f"# {line}".rstrip() for remark in remarks for line in remark.splitlines()]
+    lines += [f"version {FORMAT_VERSION}", f"pedal {base.pedal:g}"]
+    if base.keeps:
+        lines.append(f"keep {', '.join(base.keeps)}")
+    for place, (group, rules) in enumerate(groupby(base.rules, lambda rule: rule.group)):
+        lines += ["", f"[{group}]"] if group or place else [""]
+        lines += map(str, rules)
+    return "\n".join([*lines, *_words(base), ""])
+
+
+def _words(base: RuleBase) -> Iterator[str]:
+    for name, variable in (OUTPUTS | INPUTS).items():
+        shapes = {term.word: shape for term, shape in base.shapes.items() if term.variable == name}
+        if shapes:
+            yield f"\nvariable {name:18}# {variable.meaning}"
+        for word, shape in shapes.items():
+            yield f"    {word} = {shape.kind} {' '.join(f'{number:.9g}' for number in shape.numbers)}"
