@@ -82,7 +82,7 @@ class Interpretation:
         return self.shape(self.performer.deviations(attributes, self.seed), attributes)
 
     def shape(self, deviations: Deviations, attributes: Attributes) -> Deviations:
-        """A performer's deviations with the variation, the amount, the mood and the choice of pedal applied."""
+        """A performer's deviations with the variation, amount, mood and choice of pedal applied."""
         score = attributes.score
         if not (self.pedal and any(self.amount)) or (score.is_performance and len(score.pedal)):
             deviations = deviations.without_pedal()

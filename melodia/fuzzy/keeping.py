@@ -12,18 +12,21 @@ from melodia.runs import window_mean
 from melodia.table import Floats
 
 PASSAGE_FREEDOM_DB = 1.2  # under half a dynamic mark, so that no two marks change places
+CLOSE_S = 5.0
 LEAST_FACTOR = 0.05
 
 
-def keep_length(played: Deviations, attributes: Attributes) -> Deviations:
-    """The piece lasts as long as written."""
-    step_s = attributes.timeline.step_s
+def keep_speed(played: Deviations, attributes: Attributes) -> Deviations:
+    """The mean tempo is the written one. The close is left out, or a ritardando would hurry a short piece."""
+    onset_s = attributes.timeline.onset_s
+    close_s = min(CLOSE_S, (onset_s[-1] - onset_s[0]) / 3)
+    step_s = attributes.timeline.step_s * (onset_s <= onset_s[-1] - close_s)
     mean = played.stretch @ step_s / step_s.sum()
     return replace(Deviations.none(attributes.score), stretch=np.full(len(step_s), -mean))
 
 
 def keep_level(played: Deviations, attributes: Attributes) -> Deviations:
-    """Its mean level is the written one."""
+    """The mean level is the written one."""
     level_db = played.level_db
     return replace(Deviations.none(attributes.score), level_db=np.full(len(level_db), -level_db.mean()))
 
@@ -63,6 +66,6 @@ def _beyond_dynamics(level_db: Floats, attributes: Attributes) -> Floats:
 # In the order in which they are applied.
 KEEPS: dict[str, Callable[[Deviations, Attributes], Deviations]] = {
     "marks": keep_marks,
-    "length": keep_length,
+    "speed": keep_speed,
     "level": keep_level,
 }

@@ -2,16 +2,26 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from pathlib import Path
+from textwrap import wrap
 
+from melodia.files import write_bytes
 from melodia.fuzzy.base import RuleBase
 from melodia.fuzzy.parsing import FORMAT_VERSION
 from melodia.fuzzy.performer import OUTPUTS
 from melodia.fuzzy.variables import INPUTS
 
+REMARK_WIDTH = 108
+
+
+def save_rule_base(base: RuleBase, path: Path, remarks: Sequence[str] = ()) -> None:
+    """Write a .fuzzy file atomically. The remarks, such as the credit for its data, head it as a comment."""
+    write_bytes(path, rule_base_text(base, remarks).encode(errors="replace"))
+
 
 def rule_base_text(base: RuleBase, remarks: Sequence[str] = ()) -> str:
     """The remarks as a comment, the rules under their headings, and the words of each variable."""
-    lines = [f"# {line}".rstrip() for remark in remarks for line in remark.splitlines()]
+    lines = [f"# {line}" for remark in remarks for line in wrap(remark, REMARK_WIDTH)]
     lines += [f"version {FORMAT_VERSION}", f"pedal {base.pedal:g}"]
     if base.keeps:
         lines.append(f"keep {', '.join(base.keeps)}")
