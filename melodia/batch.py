@@ -26,6 +26,8 @@ class FileOptions(NamedTuple):
     device: "Device | None" = None
     soundfont: Path | None = None
     table: Path | None = None
+    fields: str | None = None
+    allow_includes: bool = False
 
 
 class Outcome(NamedTuple):
@@ -85,7 +87,8 @@ def _work_bytes(planned: Sequence[Job]) -> int:
 def _run(job: Job, interpretation: Interpretation, options: FileOptions) -> Outcome:
     try:
         refuse_overwrite(job.output, job.score)
-        performance = interpretation.perform(read_score(job.score))
+        score = read_score(job.score, fields=options.fields, allow_includes=options.allow_includes)
+        performance = interpretation.perform(score)
         notices = write(
             performance,
             job.output,

@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     from melodia.devices import Device
 
 MIDI_SUFFIXES = (".mid", ".midi", ".kar", ".rmi", ".smf")
-NOTE_LIST_SUFFIXES = (".sco", ".csd", ".m5")
+_CSOUND_SUFFIXES = (".sco", ".csd")
+NOTE_LIST_SUFFIXES = (*_CSOUND_SUFFIXES, ".m5", ".mv", ".music5")
 OUTPUT_SUFFIXES = (".mid", ".midi", ".kar", ".wav", *NOTE_LIST_SUFFIXES)
 _READERS = {
     **dict.fromkeys(MIDI_SUFFIXES, ("midi", "read_midi")),
@@ -30,12 +31,20 @@ def find_score(name: str | Path) -> Path:
     return locate(name, "file or example", "scores", ".melodia")
 
 
-def read_score(path: str | Path) -> Score:
-    """Read a score in any format, or the shipped example of that name."""
+def read_score(path: str | Path, *, fields: str | None = None, allow_includes: bool = False) -> Score:
+    """Read a score in any format, or the shipped example of that name. The options are for note lists."""
     path = find_score(path)
     suffix = path.suffix.lower()
     if suffix not in SCORE_SUFFIXES:
         raise MelodiaError(f"{path}: not a kind of score that melodia reads ({' '.join(SCORE_SUFFIXES)})")
+    if suffix in _CSOUND_SUFFIXES:
+        from melodia.formats.csound import read_csound
+
+        return read_csound(path, fields=fields, allow_includes=allow_includes)
+    if suffix in NOTE_LIST_SUFFIXES:
+        from melodia.formats.music5 import read_music5
+
+        return read_music5(path, fields=fields)
     module, reader = _READERS[suffix]
     score: Score = getattr(import_module(f"{__name__}.{module}"), reader)(path)
     return score
@@ -64,6 +73,15 @@ def write(
         from melodia.formats.audio import write_wav
 
         write_wav(performance, path, soundfont)
+    elif path.suffix.lower() in _CSOUND_SUFFIXES:
+        from melodia.formats.csound import csound_files
+
+        for file, data in csound_files(performance, path).items():
+            write_bytes(file, data)
+    elif path.suffix.lower() in NOTE_LIST_SUFFIXES:
+        from melodia.formats.music5 import music5_bytes
+
+        write_bytes(path, music5_bytes(performance))
     else:
         from melodia.formats.midi import midi_bytes
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from melodia.cli.output import fail, progress, say, warn
+from melodia.cli.output import fail, minutes_and_seconds, progress, say, warn
 from melodia.cli.performer_options import takes_interpretation
 
 if TYPE_CHECKING:
@@ -48,6 +48,17 @@ def command(
         str | None, typer.Option(metavar="NAME|FILE", help="Keep within an instrument's limits: disklavier.")
     ] = None,
     soundfont: Annotated[Path | None, typer.Option(help="The soundfont for a .wav file.")] = None,
+    fields: Annotated[
+        str | None,
+        typer.Option(
+            metavar="TEXT|FILE",
+            help="Which fields of a note list hold pitch and amplitude, such as"
+            " '1: pitch=p5 pch, amp=p4 db; 99: fixed', or a TOML file. Default: a guess, which is shown.",
+        ),
+    ] = None,
+    allow_includes: Annotated[
+        bool, typer.Option("--allow-includes", help="Read a Csound #include outside the score's folder.")
+    ] = False,
     jobs: Annotated[
         int | None, typer.Option(min=1, help="Processes for a batch. Default: one per core.")
     ] = None,
@@ -56,7 +67,7 @@ def command(
     from melodia.batch import FileOptions, run_jobs
     from melodia.output_names import plan_jobs
 
-    options = FileOptions(fixed_tempo, None, soundfont, table)
+    options = FileOptions(fixed_tempo, None, soundfont, table, fields, allow_includes)
     if device is not None:
         from melodia.devices import load_device
 
@@ -78,8 +89,8 @@ def _report(outcomes: "list[Outcome]") -> None:
     for outcome in written:
         for notice in outcome.notices:
             warn(f"{outcome.job.score}: {notice}")
-        minutes, seconds = divmod(round(outcome.duration_s), 60)
-        say(f"Wrote {outcome.job.output} ({outcome.notes:,} notes, {minutes}:{seconds:02})")
+        length = minutes_and_seconds(outcome.duration_s)
+        say(f"Wrote {outcome.job.output} ({outcome.notes:,} notes, {length})")
     for outcome in outcomes:
         if outcome.error:
             fail(outcome.error)

@@ -1,0 +1,198 @@
+"""Finding an instrument's pitch and amplitude fields by nudging each field and seeing what follows it."""
+
+import re
+
+import numpy as np
+
+from melodia.formats.csound.sketch import Signal, Sketch, Studio
+from melodia.formats.notelist.fields import PITCH_UNITS, Field, Instrument, Reading, to_dbfs, to_keys
+from melodia.runs import distinct
+from melodia.table import Bools, Floats
+
+PROBE_NOTES = 6
+MAX_COMPUTED_PITCHES = 1024
+AUDIBLE_KEYS = (8, 135)
+_AMPLITUDE_NAME = re.compile(
+    r"[ik]_?(?:amp(?:l|litude)?|vol(?:ume)?|db|loud(?:ness)?|(midi)?vel(?:oc|ocity)?)[0-9]?", re.I
+)
+_BASIS = "the orchestra"
+
+
+def probe(studio: Studio, instrument: Instrument) -> Reading:
+    """What the orchestra shows about an instrument that it defines."""
+    trial = _Trial(studio, instrument)
+    pitch, keys = trial.pitch()
+    amplitude = trial.amplitude(pitch)
+    is_silent = not np.any(trial.sketch.level) and not trial.sketch.velocities
+    if is_silent and not (pitch and (amplitude or pitch.unit != "hz")):
+        return Reading(basis=_BASIS, is_fixed=True)
+    return Reading(pitch, amplitude, _BASIS, keys=keys, gain=amplitude and trial.gain(amplitude))
+
+
+def _sketch(studio: Studio, name: str, notes: Floats, for_peak: Bools) -> Sketch:
+    sketch = Sketch(studio, for_peak)
+    sketch.play(name, [np.float64(1), np.float64(0), np.float64(1), *np.nan_to_num(notes).T[3:]])
+    return sketch
+
+
+class _Trial:
+    """A few of an instrument's notes, each as written and with each field nudged in three ways."""
+
+    def __init__(self, studio: Studio, instrument: Instrument) -> None:
+        self._studio, self._instrument = studio, instrument
+        values = instrument.values
+        self._numbers = [n for n in range(4, values.shape[1] + 1) if np.isfinite(values[:, n - 1]).any()]
+        chosen = np.nan_to_num(
+            values[distinct(np.linspace(0, len(values) - 1, PROBE_NOTES).astype(np.int64))]
+        )
+        # Axes: for peak or pitch, field nudged, nudge (the first is none), note, field.
+        self._notes = np.tile(chosen, (2, max(len(self._numbers), 1), 4, 1, 1))
+        for index, number in enumerate(self._numbers):
+            value = chosen[:, number - 1]
+            self._notes[:, index, 1:, :, number - 1] = value / 2, value - 1, value + 0.01
+        flat = self._notes.reshape(-1, values.shape[1])
+        self.sketch = _sketch(studio, instrument.name, flat, np.arange(len(flat)) < len(flat) // 2)
+
+    def _shaped(self, signal: Signal) -> Floats:
+        shape = self._notes.shape[:-1]
+        return np.reshape(signal, shape) if np.ndim(signal) else np.full(shape, signal, np.float64)
+
+    def _nudged(self, number: int) -> Floats:
+        """A field's values, by nudge and note."""
+        return self._notes[0, self._numbers.index(number), :, :, number - 1]
+
+    def pitch(self) -> tuple[Field | None, Floats | None]:
+        """The field that most audible frequencies follow, and the notes' keys if no unit gives them."""
+        if not self._numbers or not self.sketch.pitches:
+            return None, None
+        weights = np.array([weight for weight, _ in self.sketch.pitches])
+        keys = np.array(
+            [self._shaped(keys)[1] for _, keys in self.sketch.pitches]
+        )  # sink, field, nudge, note
+        is_audible = (keys[:, :, 0] > AUDIBLE_KEYS[0]) & (keys[:, :, 0] < AUDIBLE_KEYS[1])
+        moves = keys[:, :, 1:] - keys[:, :, :1]
+        nudged = np.array([self._nudged(number) for number in self._numbers])
+        best, best_votes, best_sink, is_exact = None, 0.1, 0, False
+        for unit in (*PITCH_UNITS, "computed"):
+            if unit == "computed":
+                follows = 0.3 * ((np.abs(moves[:, :, :2]) > 0.9).any(axis=2) & is_audible)
+                follows *= np.ptp(nudged[:, 0], axis=1)[:, None] > 0
+            else:
+                own = to_keys(nudged, unit)
+                expected = own[:, 1:] - own[:, :1]
+                follows = 1.0 * (
+                    (np.abs(moves - expected) < 0.1 + 0.1 * np.abs(expected)).all(axis=2) & is_audible
+                )
+            votes = follows.mean(axis=2) * weights[:, None]
+            index = int(votes.sum(axis=0).round(6).argmax())
+            if votes[:, index].sum() > best_votes and (unit != "computed" or best is None):
+                best, best_votes = Field(self._numbers[index], unit), votes[:, index].sum()
+                best_sink = int(votes[:, index].argmax())
+                heard = is_audible[best_sink, index]
+                is_exact = unit != "computed" and bool(
+                    follows[best_sink, index][heard].all()
+                    and np.all(np.abs(keys[best_sink, index, 0] - own[index, 0])[heard] < 37)
+                )
+        if best is None or is_exact:
+            return best, None
+        return Field(best.number, "computed"), self._computed_keys(best, best_sink)
+
+    def _computed_keys(self, field: Field, sink: int) -> Floats:
+        column = np.nan_to_num(field.column(self._instrument.values))
+        order = np.argsort(column)
+        rows = order[np.searchsorted(column[order], distinct(column))]
+        rows = rows[:: 1 + len(rows) // MAX_COMPUTED_PITCHES]
+        notes = self._instrument.values[rows]
+        pitches = _sketch(self._studio, self._instrument.name, notes, np.zeros(len(rows), bool)).pitches
+        keys = pitches[sink][1] if sink < len(pitches) else np.nan
+        return np.interp(column, column[rows], np.broadcast_to(keys, len(rows)))
+
+    def amplitude(self, pitch: Field | None) -> Field | None:
+        """The field that the output follows as an amplitude, or that is plainly meant as one."""
+        ranked = []
+        for number in self._numbers:
+            if (pitch and number == pitch.number) or self._bends_pitch(number):
+                continue
+            names = [
+                match
+                for name, value in self.sketch.assigned
+                if (match := _AMPLITUDE_NAME.fullmatch(name)) and self._law(value, number)
+            ]
+            unit, is_traced = self._unit(number, [match[0].lower() for match in names])
+            if unit:
+                size = np.abs(self._nudged(number)[0]).max()
+                ranked.append(
+                    ((is_traced, bool(names), unit != "linear", size > 1, -number), Field(number, unit))
+                )
+        return max(ranked)[1] if ranked else None
+
+    def _unit(self, number: int, names: list[str]) -> tuple[str | None, bool]:
+        """The field's unit if it is an amplitude, and whether the whole output was seen to follow it."""
+        sketch, column = self.sketch, self._instrument.values[:, number - 1]
+        law, slope = self._law(sketch.level, number), self._slope(sketch.level, number)
+        is_traced = law is not None
+        converted = [
+            unit
+            for unit, value in sketch.decibels
+            if self._law(value, number) == "linear" or self._is_offset(value, number)
+        ]
+        if np.nanmin(column) >= 0 and 1 < np.nanmax(column) <= 127 and not (law == "db" and converted):
+            if any(self._law(velocity, number) for velocity in sketch.velocities):
+                return "velocity", True
+            lines = self._studio.orchestra.instruments[self._instrument.name]
+            is_divided = slope > 0.5 and any(re.search(r"/\s*12[78]\b(?!\.[1-9])", line) for line in lines)
+            if slope >= 0 and (is_divided or any("vel" in name for name in names)):
+                return "velocity", slope > 0.5
+        if law is None and slope > 0.01:
+            law = self._law(sketch.tone, number)
+        is_index = any(self._slope(index, number) for index in sketch.indices)
+        if law is None and names and slope >= 0 and not is_index:
+            law = "db" if converted else "linear" if slope == 0 or 0.3 < slope < 2.1 else None
+            if law == "linear" and (self._is_exponential(number) or any("db" in name for name in names)):
+                law = "db" if slope > 0 else None
+        return (converted[0] if law == "db" and converted else law), is_traced
+
+    def _changes_db(self, signal: Signal, number: int) -> Floats:
+        """How a signal's peak changes, by nudge and note."""
+        sizes = np.abs(self._shaped(signal)[0, self._numbers.index(number)])
+        return np.asarray(20 * np.log10(sizes[1:] / sizes[0]))
+
+    def _law(self, signal: Signal, number: int) -> str | None:
+        """Whether a signal is in proportion to a field, or follows it in dB, in all notes that sound."""
+        changes, nudged = self._changes_db(signal, number), self._nudged(number)
+        laws = {"linear": 20 * np.log10(np.abs(nudged[1:] / nudged[0])), "db": nudged[1:] - nudged[0]}
+        for law, expected in laws.items():
+            sounds = np.isfinite(changes[2]) & np.isfinite(expected[2])
+            errors = np.abs(changes - expected)[::2, sounds]
+            if sounds.any() and np.all(errors <= 0.2 * np.abs(expected[::2, sounds]) + 1e-9):
+                return law
+        return None
+
+    def _slope(self, signal: Signal, number: int) -> float:
+        """The mean fall of a signal when the field is halved: 1 if it halves too."""
+        changes = self._changes_db(signal, number)[0]
+        return float(np.mean(changes[np.isfinite(changes)]) / -6.02) if np.isfinite(changes).any() else 0.0
+
+    def _is_offset(self, signal: Signal, number: int) -> bool:
+        values = self._shaped(signal)[0, self._numbers.index(number)]
+        return bool(np.allclose(values[0] - values[2], 1))
+
+    def _is_exponential(self, number: int) -> bool:
+        """Whether the output rises by about a decibel, or a good part of one, for each unit of the field."""
+        steps_db = self._changes_db(self.sketch.level, number)[2] * 100
+        return bool(
+            np.all((steps_db > 0.3) & (steps_db < 1.5)) and self._slope(self.sketch.level, number) > 1.2
+        )
+
+    def _bends_pitch(self, number: int) -> bool:
+        index = self._numbers.index(number)
+        keys = [self._shaped(keys)[1, index] for weight, keys in self.sketch.pitches if weight == 1]
+        moved = sum(bool(np.any((np.abs(k[1] - k[0]) > 0.3) & (k[0] > AUDIBLE_KEYS[0]))) for k in keys)
+        return 2 * moved > len(keys)
+
+    def gain(self, field: Field) -> float | None:
+        """The most that the output's peak exceeds the field's face value, as a factor."""
+        face = 10 ** (to_dbfs(self._nudged(field.number)[0], field.unit, self._studio.full_scale) / 20)
+        gains = self._shaped(self.sketch.peak)[0, 0, 0] / self._studio.full_scale / face
+        gains = gains[np.isfinite(gains) & (gains > 1e-12) & (gains < 1e12)]
+        return float(gains.max()) if len(gains) and self.sketch.is_peak_known else None

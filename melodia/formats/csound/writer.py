@@ -1,0 +1,93 @@
+"""Writing a .sco or a .csd: the source with new times and amplitudes, or any other score converted."""
+
+import os
+from pathlib import Path
+
+from melodia.files import read_bytes, refuse_overwrite
+from melodia.formats.csound.document import csd_text
+from melodia.formats.csound.instruments import export_orchestra, stand_in_orchestra
+from melodia.formats.csound.reader import CsoundText
+from melodia.formats.csound.statement import Statement
+from melodia.formats.music5.reader import Music5Text
+from melodia.formats.music5.writer import music5_bytes
+from melodia.formats.notelist.export import RELEASE_S, plain_notes, safe_title
+from melodia.formats.notelist.performing import Changes, perform_rows
+from melodia.formats.notelist.piece import NoteListSource
+from melodia.formats.notelist.text import source_bytes
+from melodia.performance import Performance
+
+FIELDS_PER_LINE = 64  # Csound reads a .csd in lines of limited length
+
+
+def csound_files(performance: Performance, out: Path) -> dict[Path, bytes]:
+    """The bytes of `out`, then of the orchestra and its includes wherever they are missing beside it."""
+    source, is_csd = performance.score.source, out.suffix.lower() == ".csd"
+    if not (isinstance(source, NoteListSource) and isinstance(source.text, CsoundText)):
+        is_music5_sco = (
+            isinstance(source, NoteListSource) and isinstance(source.text, Music5Text) and source.text.is_sco
+        )
+        if is_music5_sco and not is_csd:
+            return {out: music5_bytes(performance)}
+        score = _exported_score(performance)
+        return {out: source_bytes(csd_text(export_orchestra(), score) if is_csd else score)}
+
+    refuse_overwrite(out, *source.text.score_includes, *source.text.orchestra_includes)
+    document, orchestra = source.text.document, source.text.document.orchestra
+    score = _performed_score(source.text, perform_rows(source, performance))
+    if "\r\n" in document.score.text:
+        score = score.replace("\n", "\r\n")
+    companions = {}
+    if not is_csd:
+        if orchestra:
+            companions[out.with_suffix(".orc")] = source_bytes(orchestra.text)
+    elif document.frame:
+        score = document.frame[0] + score.replace("</CsScore", "< /CsScore") + document.frame[1]
+    else:
+        score = csd_text(orchestra.text if orchestra else stand_in_orchestra(source.piece), score)
+    for included in source.text.orchestra_includes:
+        name = Path(os.path.relpath(included, document.score.path.parent))
+        if ".." not in name.parts and included.resolve().is_relative_to(document.score.path.parent.resolve()):
+            companions[out.parent / name] = read_bytes(included)
+    missing = {path: data for path, data in companions.items() if path != out and not os.path.lexists(path)}
+    return {out: source_bytes(score), **missing}
+
+
+def _performed_score(text: CsoundText, changes: Changes) -> str:
+    """Every statement in full, since a changed field would leak into later notes through carry."""
+    timed = [statement for statement in text.statements if statement.is_timed]
+    rows = [statement.fields.copy() for statement in timed]
+    for statement, fields, start, length in zip(timed, rows, changes.starts, changes.lengths, strict=True):
+        fields[statement.letter not in "se"] = start
+        if statement.letter in "ia" and len(fields) > 2:
+            fields[2] = length
+        if statement.spare and fields[0] in text.spare_is_unread:
+            fields += statement.spare
+    for row, number, amplitude in changes.amplitudes:
+        rows[row][number - 1] = amplitude
+    performed = dict(zip(timed, rows, strict=True))
+    lines = [_line(statement, performed.get(statement, statement.fields)) for statement in text.statements]
+    lines += [f"{line.text} {line.comment}".strip() for line in text.after_end]
+    return "\n".join(lines).rstrip("\n") + "\n"
+
+
+def _line(statement: Statement, fields: list[str]) -> str:
+    if len(fields) > FIELDS_PER_LINE:
+        fields = [f"\n  {f}" if at and at % FIELDS_PER_LINE == 0 else f for at, f in enumerate(fields)]
+    line = statement.letter + " " * (statement.letter in "se" and bool(fields)) + " ".join(fields)
+    line += " !" * statement.is_closed
+    return f"{line} {statement.comment}" if line and statement.comment else line or statement.comment
+
+
+def _exported_score(performance: Performance) -> str:
+    notes = plain_notes(performance)
+    end_s = max((note.start_s + note.length_s for note in notes), default=0) + 2 * RELEASE_S
+    lines = [
+        f"; {safe_title(performance)}, performed by melodia",
+        "; instrument (2 is drums), start and pedalled length in seconds, amplitude from 0 to 1, MIDI key",
+        *(
+            f"i{1 + drum} {start:.6f} {length:.6f} {level:.6f} {key}"
+            for start, length, level, key, drum in notes
+        ),
+        f"e {end_s:.6f}",
+    ]
+    return "\n".join(lines) + "\n"
