@@ -33,7 +33,8 @@ PROGRESSIONS = (
     "Bmaj7 D7 | Gmaj7 Bb7 | Ebmaj7 | Am7 D7 | Gmaj7 Bb7 | Ebmaj7 F#7 | Bmaj7 | Fm7 Bb7",
     "Dm7",
 )
-ROUNDS = 60
+ROUNDS = 40
+FULL_MEMORY_S = 8 * 3600
 CALL_KEY = bytes([0x90, 108, 64])
 
 
@@ -114,7 +115,7 @@ def trading_delays(partner, line, timer):
     thinking_s = []
     for _ in range(ROUNDS):
         started_s = timer()
-        finish(partner.answer_over(settings.changes, 0, 16 * TICKS_PER_BEAT, 160, 2, 20))
+        partner.express(finish(partner.answer_over(settings.changes, 0, 16 * TICKS_PER_BEAT, 160, 2, 20)), 4)
         thinking_s.append(timer() - started_s)
     return {
         "answer in trading": struck_s[np.searchsorted(struck_s, due_s - 1e-3)] - due_s,
@@ -125,11 +126,11 @@ def trading_delays(partner, line, timer):
 
 def report_delays(solos):
     lines = Playing.join([played(solo).entering_after(2) for solo in solos])
-    hour = Playing.join([lines] * int(3600 // lines.gap_s.sum() + 1))
-    for name, memory_s in (("empty memory", 0), ("an hour in memory", 3600)):
+    hours = Playing.join([lines] * int(FULL_MEMORY_S // lines.gap_s.sum() + 1))
+    for name, memory_s in (("empty memory", 0), ("an hour in memory", 3600), ("full memory", FULL_MEMORY_S)):
         for timer in (time.process_time, time.perf_counter):
             partner = new_partner()
-            partner.prime(strokes_of(hour.take(hour.onset_s < memory_s)), 0)
+            partner.prime(strokes_of(hours.take(hours.onset_s < memory_s)), 0)
             jam.warm_up(partner, jam.Settings())
             print(
                 f"\n{name} ({len(partner.repertoire.solo):,} notes), {timer.__name__}: median and worst, ms"

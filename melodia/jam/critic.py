@@ -12,7 +12,7 @@ TRACE_DECAY = 0.7  # λ
 TRACE_NOTES = 8  # by when a trace has faded to a thousandth
 KEPT_EVIDENCE = 0.98  # for each batch of lines, so that it follows a change of chords or of player
 RIDGE = 0.3
-TASTE_STEP = 0.04
+TASTE_STEP = 0.06
 MAX_TASTE = 0.25
 TRAITS = (
     "quick",

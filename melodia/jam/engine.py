@@ -14,7 +14,7 @@ from melodia.live.held import is_release, is_strike, key_of
 from melodia.live.streams import Input, Output
 
 LEARN_EVERY_S = 4.0  # also while the player goes on, so that no answer has much to catch up on
-_SLICE_S = 0.01  # no slice of thinking starts this shortly before a note is due
+_SLICE_S = 0.02  # no slice of thinking starts this shortly before a note is due
 _ROUNDING_S = 1e-9  # so that a wait never ends just short of its deadline
 _MESSAGES_AT_ONCE = 32  # a flood of input must not stop the band
 
@@ -70,7 +70,7 @@ class Engine:
         """Jam until then."""
         while (now_s := self.clock.now_s()) < deadline_s:
             wake_s = deadline_s
-            if all(voice.next_s > now_s + _SLICE_S for voice in self._voices):
+            if all(voice.next_strike_s > now_s + _SLICE_S for voice in self._voices):
                 wake_s = min(self._think(now_s), deadline_s)
             for voice in self._voices:
                 wake_s = min(wake_s, voice.next_s)
@@ -107,7 +107,7 @@ class Engine:
         if (is_strike(message) or is_release(message)) and self._ear.is_line(message[1]):
             self._ear.notice(time_s, message)
             if is_strike(message) and isinstance(self.turns, Gaps):
-                self.turns.player_strikes()
+                self.turns.player_strikes(time_s)
         elif is_strike(message):
             self._obey(message[1])
 

@@ -27,7 +27,6 @@ from melodia.table import Ints
 
 PITCHES = 128
 ANY_PITCH_SHARE = 2e-4  # kept for leaps of more than two octaves
-_NOTES_AT_ONCE = 2048
 
 
 class Thought(NamedTuple):
@@ -92,11 +91,10 @@ class Generator:
 
 def surprise_bits(weights: Weights, solo: Solo) -> Singles:
     """How unexpected each pitch of a solo is to a generator that has heard only the notes before it."""
-    generator, state, moments, bits = Generator(weights), State.blank(1), Moments.of(solo), []
-    for first in range(0, len(solo), _NOTES_AT_ONCE):
-        rows = slice(first, first + _NOTES_AT_ONCE)
+    generator, state, bits = Generator(weights), State.blank(1), []
+    for rows, moments in Moments.of(solo).in_pieces():
         pitch = solo.pitch[rows]
-        thought = generator.follow(state, moments.take(rows), pitch)
+        thought = generator.follow(state, moments, pitch)
         bits.append(-np.log2(thought.pitch_odds()[np.arange(len(pitch)), pitch]))
         state = thought.state
     return np.concatenate(bits)

@@ -1,5 +1,6 @@
 """What the generator knows when it picks a pitch, and the network inputs made from that."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ Singles = NDArray[np.float32]
 PAST_NOTES = 48
 PAST_GAPS = 5
 STARTING_PITCH = 64  # stands for the notes before the first
+_ROWS_AT_ONCE = 2048
 MAX_LEAP = 24
 MOVES = np.arange(-MAX_LEAP, MAX_LEAP + 1)  # the network scores moves from the last pitch, in semitones
 
@@ -56,6 +58,11 @@ class Moments(NamedTuple):
     def take(self, rows: Ints | slice) -> "Moments":
         """The chosen rows."""
         return Moments(*(column[rows] for column in self))
+
+    def in_pieces(self) -> Iterator[tuple[slice, "Moments"]]:
+        """A few rows at a time, since the inputs made from them are large."""
+        for first in range(0, len(self.tick), _ROWS_AT_ONCE):
+            yield (rows := slice(first, first + _ROWS_AT_ONCE)), self.take(rows)
 
     def after(self, pitch: Ints, held_ticks: Ints, gap_ticks: Ints, changes: Changes) -> "Moments":
         """The next moments, once these notes have been chosen."""

@@ -25,7 +25,7 @@ from melodia.jam.playing import (
 )
 from melodia.jam.repertoire import MAX_EVENTS, Remembered, Repertoire
 from melodia.jam.rewards import Rewards, Unfolding, earned, rule_events
-from melodia.jam.riffs import copies_over_half, draw_riffs
+from melodia.jam.riffs import draw_riffs, freshest
 from melodia.jam.solo import TICKS_PER_BEAT, Solo
 from melodia.jam.work import Work
 from melodia.performance import PlayedNotes
@@ -117,14 +117,20 @@ class Partner:
         return (yield from self._choose([], lines, opening, swing, phrase_events))
 
     def answer_freely(
-        self, phrase_events: int, lowest_pitch: int, swing: float, is_urgent: bool = False
+        self,
+        phrase_events: int,
+        lowest_pitch: int,
+        swing: float,
+        room_s: float = np.inf,
+        is_urgent: bool = False,
     ) -> Work[Answer]:
-        """An answer for a gap, about as long as the end of the phrase that it answers."""
+        """An answer for a gap, about as long as the phrase that it answers, or as the room it expects."""
         playing, solo = self.repertoire
         phrase_s = np.cumsum(playing.gap_s[:-phrase_events:-1]) if phrase_events else np.zeros(0)
         phrase_events = min(phrase_events, 1 + int(np.sum(phrase_s < ANSWER_S[1])))
-        length_s = float(np.clip(phrase_s[-1:].sum() * self._random.uniform(0.8, 1.1), *ANSWER_S))
-        length_s *= self._random.uniform(0.6, 1) if length_s == ANSWER_S[1] else 1
+        length_s = max(
+            min(float(phrase_s[-1:].sum()), room_s, ANSWER_S[1]) * self._random.uniform(0.7, 1), ANSWER_S[0]
+        )
         count = RIFFS_IN_A_HURRY if is_urgent else RIFFS_IN_GAP
         riffs = yield from draw_riffs(playing, solo.tempo_bpm, phrase_events, length_s, count, self._random)
 
@@ -142,30 +148,32 @@ class Partner:
     def _choose(
         self, riffs: list[Playing], lines: list[Solo], opening: Opening, swing: float, phrase_events: int
     ) -> Work[Answer]:
-        """The critic's favourite among those that copy no more than half of themselves from the player."""
+        """The critic's favourite among those that copy little from the player."""
         candidates = [*(on_free_grid(riff, opening.tempo_bpm) for riff in riffs), *lines]
         unfolding = Unfolding.of(candidates)
         events = rule_events(unfolding, self.repertoire.solo, phrase_events, self._answered)
         seen, reward = situations(unfolding, events), earned(events, self._rewards)
         yield
         self.critic.learn(unfolding, seen, reward)
-        line_traits, played = traits(unfolding, events), self._pitches_played()
+        line_traits = traits(unfolding, events)
         ranking = np.argsort(-self.critic.scores(unfolding, seen, line_traits)).tolist()
-        fresh = (each for each in ranking if not copies_over_half(candidates[each].pitch, played))
-        best = next(fresh, ranking[0])
+        best = ranking[freshest([candidates[each].pitch for each in ranking], self._pitches_played())]
         line, is_riff = candidates[best], best < len(riffs)
         self._answered = Solo.join([self._answered, line]).take(slice(-OWN_NOTES_KEPT, None))
-        yield
 
         playing = riffs[best] if is_riff else as_played(line, opening.start_tick, swing, DEFAULT_VELOCITY)
         accents = RIFF_ACCENTS * (playing.velocity - playing.velocity.mean())
         playing = replace(playing, velocity=np.rint(self._velocity() + accents).astype(np.int64))
-        interpretation = replace(self._interpretation, seed=int(self._random.integers(2**31)))
-        share = RIFF_EXPRESSION if is_riff else 1
-        playing = with_expression(playing, line, interpretation, share, opening.changes.beats_per_bar)
         rewards = unfolding.mean(reward)
         unchosen = float(np.delete(rewards, best).mean())
         return Answer(playing, line, is_riff, float(rewards[best]), unchosen, line_traits[best])
+
+    def express(self, answer: Answer, band_beats_per_bar: int = 0) -> Answer:
+        """An answer as the performer plays it."""
+        interpretation = replace(self._interpretation, seed=int(self._random.integers(2**31)))
+        share = RIFF_EXPRESSION if answer.is_riff else 1
+        playing = with_expression(answer.playing, answer.line, interpretation, share, band_beats_per_bar)
+        return answer._replace(playing=playing)
 
     def _pitches_played(self) -> bytes:
         return self.repertoire.solo.pitch.astype(np.uint8).tobytes()

@@ -90,14 +90,13 @@ class Unfolding(NamedTuple):
     def figures(self, values: Ints, size: int) -> Ints:
         """A number for the last few values up to each note, or -1 where its line has too few."""
         code = sum(np.roll(values.clip(-127, 127) + 128, age) << 8 * age for age in range(size))
-        return np.where(self.place >= size, code, -1)
+        return np.asarray(np.where(self.place >= size, code, -1))
 
 
 def on_beat_chord_tones(notes: Solo) -> Bools:
     """For each note that falls on a beat over a chord, whether it is a chord tone."""
-    return is_chord_tone(notes.pitch, notes.chord)[
-        (notes.tick % TICKS_PER_BEAT == 0) & (notes.chord != NO_CHORD)
-    ]
+    on_beat = notes.take((notes.tick % TICKS_PER_BEAT == 0) & (notes.chord != NO_CHORD))
+    return is_chord_tone(on_beat.pitch, on_beat.chord)
 
 
 def rule_events(lines: Unfolding, heard: Solo, phrase_notes: int, answered: Solo) -> dict[str, Bools]:

@@ -1,5 +1,6 @@
 """Riffs: stretches of the player's own playing, spliced where they share notes."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -47,7 +48,7 @@ class _Splicer:
     def riff(self, phrase_events: int, length_s: float) -> Playing:
         """One riff: a motif of the phrase, then stretch after stretch, and if it can a phrase's ending."""
         gap_s, size = self._memory.gap_s, len(self._memory)
-        most = int(np.clip(length_s / self._usual_s / 3, 2, LONGEST_STRETCH))
+        most = int(np.clip(length_s / self._usual_s / 4, 2, LONGEST_STRETCH))
         start = size - phrase_events
         starts = [
             start,
@@ -118,10 +119,15 @@ class _Splicer:
         return float(2 ** (octaves - round(octaves)))
 
 
-def copies_over_half(pitch: Ints, played: bytes) -> bool:
-    """Whether the player has played some run of these pitches that is longer than half of them."""
-    line, run = pitch.astype(np.uint8).tobytes(), len(pitch) // 2 + 1
-    return any(line[first : first + run] in played for first in range(len(line) - run + 1))
+def freshest(ranked: Sequence[Ints], played: bytes) -> int:
+    """The index of the first line that copies only motifs of the player's, or else at most half itself."""
+    for motifs_only in (True, False):
+        for index, pitch in enumerate(ranked):
+            line, half = pitch.astype(np.uint8).tobytes(), len(pitch) // 2
+            run = 1 + (min(half, max(len(pitch) // 3, SHARED_NOTES + 1)) if motifs_only else half)
+            if not any(line[first : first + run] in played for first in range(len(line) - run + 1)):
+                return index
+    return 0
 
 
 def mirrored(phrase: Playing) -> Playing:

@@ -136,7 +136,7 @@ def check_duet_path(out: Path) -> None:
 
 def warm_up(partner: Partner, settings: Settings) -> None:
     """Think of one answer unheard, so that the first real one does not wait for imports and caches."""
-    finish(partner.answer_freely(0, settings.split_pitch, settings.swing))
+    partner.express(finish(partner.answer_freely(0, settings.split_pitch, settings.swing)))
 
 
 class WithoutOwnEcho:

@@ -71,6 +71,11 @@ class Voice:
         """When the next message is due."""
         return self._waiting[0][0] if self._waiting else inf
 
+    @property
+    def next_strike_s(self) -> float:
+        """When the next key goes down."""
+        return next((due_s for due_s, message in self._waiting if is_strike(message)), inf)
+
     def play(self, messages: Iterable[Timed], start_s: float) -> None:
         """Add messages, timed from `start_s`."""
         later = ((start_s + time_s, message) for time_s, message in messages)
@@ -82,6 +87,11 @@ class Voice:
             due_s, message = self._waiting.popleft()
             if now_s - due_s < TOO_LATE_S if is_strike(message) else self._tracked.held.keys[key_of(message)]:
                 self._tracked.send(message)
+
+    def strike(self, messages: Iterable[bytes]) -> None:
+        """Put keys down now. Messages played later, or `stop`, let them up."""
+        for message in messages:
+            self._tracked.send(message)
 
     def stop(self) -> None:
         """Let go of every key, and drop the rest."""

@@ -1,6 +1,6 @@
 """Training the network on solos, from nothing or onward from other weights."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -53,7 +53,9 @@ class Examples:
             for solo in solos[CHORDLESS_COPY_EVERY - 1 :: CHORDLESS_COPY_EVERY]
             if solo.chord.any()
         ]
-        inputs, targets = zip(*(_examples(solo) for solo in [*solos, *copies]), strict=True)
+        inputs, targets = zip(
+            *(piece for solo in [*solos, *copies] for piece in _examples(solo)), strict=True
+        )
         self._inputs = Inputs(*(np.concatenate(column) for column in zip(*inputs, strict=True)))
         self._targets = Targets(*(np.concatenate(column) for column in zip(*targets, strict=True)))
 
@@ -69,16 +71,20 @@ class Examples:
         return inputs, Targets._make(column[rows] for column in self._targets)
 
 
-def _examples(solo: Solo) -> tuple[Inputs, Targets]:
-    moments = Moments.of(solo)
-    inputs = Inputs.of(moments, ContextMemory().follow(moments, solo.pitch))
-    inputs = inputs._replace(
-        move_hints=np.rint(inputs.move_hints * _HINT_STEPS).astype(np.uint8),
-        gap_hints=np.rint(inputs.gap_hints * _HINT_STEPS).astype(np.uint8),
-    )
-    next_gap = np.r_[solo.gap_ticks[1:], MAX_GAP_TICKS]
+def _examples(solo: Solo) -> Iterator[tuple[Inputs, Targets]]:
+    memory, next_gap = ContextMemory(), np.r_[solo.gap_ticks[1:], MAX_GAP_TICKS]
     held = np.minimum(solo.held_ticks, next_gap)
-    return inputs, Targets(chosen_inputs(moments, solo.pitch), moments.move_to(solo.pitch), next_gap, held)
+    for rows, moments in Moments.of(solo).in_pieces():
+        pitch = solo.pitch[rows]
+        inputs = Inputs.of(moments, memory.follow(moments, pitch))
+        inputs = inputs._replace(
+            move_hints=np.rint(inputs.move_hints * _HINT_STEPS).astype(np.uint8),
+            gap_hints=np.rint(inputs.gap_hints * _HINT_STEPS).astype(np.uint8),
+        )
+        yield (
+            inputs,
+            Targets(chosen_inputs(moments, pitch), moments.move_to(pitch), next_gap[rows], held[rows]),
+        )
 
 
 def train(

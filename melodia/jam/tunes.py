@@ -23,7 +23,7 @@ from melodia.runs import run_starts
 from melodia.score import Metre, Score
 from melodia.timemap import TimeMap
 
-TUNE_ROUNDS = 6
+TUNE_ROUNDS = 12
 _TUNE_ROUND = Recipe(
     epochs=80, learning_rate=3e-3, dropout=0.05, weight_decay=0, passage_notes=MAX_TUNE_NOTES
 )

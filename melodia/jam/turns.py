@@ -6,6 +6,7 @@ from typing import Generic, NamedTuple
 
 import numpy as np
 
+from melodia.formats.midi.codes import NOTE_ON
 from melodia.jam.band import BAND_PARTS, Band
 from melodia.jam.changes import Changes
 from melodia.jam.expression import key_messages, strokes_of
@@ -20,8 +21,8 @@ from melodia.live.streams import Timed
 from melodia.score import Part
 from melodia.table import Floats
 
-THINK_AFTER_S = 0.2  # of silence
-THINK_AHEAD_S, THINK_AHEAD_PER_BEAT_S = 0.1, 0.005  # before a turn over the band
+THINK_IN_GAP_S = 0.2  # before the answer is due; any sooner, and most answers would be thrown away
+THINK_AHEAD_S, THINK_AHEAD_PER_BEAT_S = 0.2, 0.005  # before a turn over the band
 LONGEST_REPLAY_S = 30.0
 LONGEST_REPLAYED_GAP_S = 2.5
 _LEAN_S = 0.05  # room for a first note that comes just ahead of its beat
@@ -88,16 +89,22 @@ class Gaps(Turns):
         self._is_owed = self._is_called = False
         self._is_new_phrase = True
         self._phrase_events = 0
+        self._room_s = LONGEST_GAP_S  # how long the player has lately let an answer run
+        self._answered_s: float | None = None
 
-    def player_strikes(self) -> None:
-        """Yield."""
+    def player_strikes(self, now_s: float) -> None:
+        """Yield, and remember how much room the player left."""
+        if self._answered_s is not None:
+            self._room_s += 0.7 * (min(now_s - self._answered_s, LONGEST_GAP_S) - self._room_s)
+            self._answered_s = None
         self._voice.stop()
         self._draft, self._is_owed, self._is_called = None, True, False
 
     def call(self) -> None:
         """Answer now."""
-        self._voice.stop()
-        self._is_called = True
+        if not self._is_called:
+            self._voice.stop()
+            self._is_called = True
 
     def play_back(self, now_s: float) -> None:
         """Play the player's latest playing."""
@@ -117,16 +124,19 @@ class Gaps(Turns):
         """Do one slice of what is due, and say when there is more to do."""
         if not (self._is_owed or self._is_called):
             return inf
-        wait_s, silent_s = self._settings.wait_beats * self._settings.beat_s, self._ear.silent_from_s
+        settings, silent_s = self._settings, self._ear.silent_from_s
+        due_s = silent_s + settings.wait_beats * settings.beat_s
         if self._draft is None:
-            if not self._is_called and now_s < (think_s := silent_s + min(THINK_AFTER_S, wait_s / 2)):
+            think_s = max(due_s - THINK_IN_GAP_S, (silent_s + due_s) / 2)
+            if not self._is_called and now_s < think_s:
                 return think_s
             self._draft = Draft(self._compose(now_s))
         if (reply := self._draft.advance()) is None:
             return now_s
-        if not self._is_called and now_s < (due_s := inf if self._settings.is_manual else silent_s + wait_s):
-            return due_s
+        if not self._is_called and (settings.is_manual or now_s < due_s):
+            return inf if settings.is_manual else due_s
         self._start(reply, now_s)
+        self._answered_s = now_s
         self._is_owed, self._is_called, self._is_new_phrase = False, False, True
         return inf
 
@@ -139,14 +149,22 @@ class Gaps(Turns):
         settings = self._settings
         self.learn(now_s)
         yield
-        if settings.mode == "gaps":
-            answer = yield from self._partner.answer_freely(
-                self._phrase_events, settings.split_pitch, settings.swing, self._is_called
-            )
-            yield
-            return self._reply(answer.playing, answer)
-        phrase = self._latest(self._phrase_events)
-        return self._reply(mirrored(phrase) if settings.mode == "mirror" and len(phrase) else phrase)
+        if settings.mode != "gaps":
+            phrase = self._latest(self._phrase_events)
+            return self._reply(mirrored(phrase) if settings.mode == "mirror" and len(phrase) else phrase)
+        answer = yield from self._partner.answer_freely(
+            self._phrase_events, settings.split_pitch, settings.swing, 0.7 * self._room_s, self._is_called
+        )
+        if is_urgent := self._is_called:  # the first keys go down while the performer studies the rest
+            first = strokes_of(answer.playing.take(slice(1)))
+            keys = zip(first.pitch.tolist(), first.velocity.tolist(), strict=True)
+            self._voice.strike([bytes([NOTE_ON | settings.channel - 1, *key]) for key in keys])
+        yield
+        answer = self._partner.express(answer)
+        reply = self._reply(answer.playing, answer)
+        if is_urgent:
+            return reply._replace(messages=[timed for timed in reply.messages if timed[0] > 0])
+        return reply
 
     def _latest(self, events: int) -> Playing:
         playing = self._partner.repertoire.last(events).playing
@@ -233,6 +251,8 @@ class Trading(Turns):
             settings.swing,
             int(is_this_turn.sum()),
         )
+        yield
+        answer = partner.express(answer, self._changes.beats_per_bar)
         yield
         return self._reply(answer.playing.entering_after(answer.playing.gap_s[0] + _LEAN_S), answer)
 

@@ -7,15 +7,17 @@ import pytest
 
 from melodia import jam
 from melodia.formats.midi import read_take
-from tests.cli.test_render import run  # noqa: F401
 from tests.jam.players import LICKS, ODE, licks, phrase, tracks_in, write_take
 from tests.jam.test_solo_table import TABLE
 
-LEAD_SHEET = 'rh: "C" e5/4 e f g | "G7" g/8 f e/4 r d | "C" 3{c/8 d e} c/4 d e | "G7" e/4. d/8 d/2 |'
+LEAD_SHEET = (
+    'tempo: 100\nrh: "C" e5/4 e f g | "G7" g/8 f e/4 r d | "C" 3{c/8 d e} c/4 d e | "G7" e/4. d/8 d/2 |'
+)
 
 
 @pytest.fixture
-def melodia(run):  # noqa: F811
+def melodia(run):
+    Path("tune.melodia").write_text("rh: c5/4 d e f | g/1 |\nlh: c3/1 | g2 |")
     pedal = [(0.1, bytes([0xB0, 64, 127])), (2, bytes([0xB0, 64, 0]))]
     write_take("take.mid", phrase(ODE, 0.5, velocity=71) + phrase([40], 1) + pedal)
     return lambda line, *more: run(*line.split(), *more)

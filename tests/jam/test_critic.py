@@ -67,7 +67,7 @@ def test_edited_rewards_change_what_is_chosen():
 def test_good_and_bad_teach_a_taste_for_high_or_low():
     def height(likes_high):
         partner = new_partner()
-        list(answers(partner, 10, lambda answer: (answer.line.pitch.mean() > 68) == likes_high))
+        list(answers(partner, 16, lambda answer: (answer.line.pitch.mean() > 68) == likes_high))
         return np.mean([each.line.pitch.mean() for each in answers(partner, 6)])
 
     assert height(True) > height(False) + 3

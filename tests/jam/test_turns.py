@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from melodia import jam
 from melodia.jam.harmony import is_chord_tone, root_of
-from melodia.jam.riffs import copies_over_half
+from melodia.jam.riffs import freshest
 from melodia.live.clock import SimulatedClock
 from melodia.live.streams import ListInput, ListOutput
 from tests.jam.players import LICKS, ODE, keys_down, licks, new_partner, phrase, run, strikes
@@ -46,12 +46,22 @@ def test_riffs_recombine_the_players_notes_starting_from_the_last_phrase():
     for turn, pitch in riffs:
         assert bytes(pitch[:2].tolist()) in bytes(LICKS[turn % 4])
         assert set(pitch) <= set(played)
-        assert not copies_over_half(pitch, played[: 12 * turn + 12])
+        line, run_length = bytes(pitch.tolist()), len(pitch) // 2 + 1
+        assert not any(
+            line[at : at + run_length] in played[: 12 * turn + 12] for at in range(len(line) - run_length + 1)
+        )
 
 
-def test_a_copy_is_too_long_from_just_over_half():
-    assert not copies_over_half(np.array([9, 1, 2, 3, 9, 9]), bytes([1, 2, 3, 4]))
-    assert copies_over_half(np.array([9, 9, 1, 2, 3, 4]), bytes([1, 2, 3, 4]))
+def test_the_line_that_copies_less_is_preferred():
+    played = bytes(range(1, 20))
+    most, half, motif = (np.r_[1 : copied + 1, np.zeros(14 - copied, int)] for copied in (8, 7, 5))
+    assert [freshest(lines, played) for lines in ([most, half, motif], [most, half], [most])] == [2, 1, 0]
+
+
+def test_it_learns_to_finish_within_the_room_that_it_is_left():
+    playing = [timed for turn in range(6) for timed in phrase(ODE * 2, 12.5 * turn)]
+    lengths_s = [each.playing.gap_s.sum() for each in run(playing, 75)[0].turns.answers]
+    assert lengths_s[0] > 4 > max(lengths_s[-2:])
 
 
 @pytest.mark.parametrize(("velocity", "gap_s"), [(40, 0.4), (100, 0.12)])
@@ -83,6 +93,8 @@ def test_mirror_turns_the_phrase_over_within_its_key():
 def test_the_top_key_calls_for_an_answer_and_is_not_learned():
     engine, sent = run(phrase(ODE) + phrase([CALL], 7), 15, is_manual=True)
     assert strikes(sent)[0, 0] == pytest.approx(7)
+    assert strikes(sent)[:, 1].tolist() == engine.turns.answers[0].line.pitch.tolist()
+    assert not keys_down(sent, 14)
     assert engine.partner.repertoire.solo.pitch.tolist() == ODE
 
 

@@ -40,9 +40,7 @@ def command(
     ] = None,
     out: Annotated[Path | None, typer.Option("--out", "-o", help="File for both players' notes.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print counts and measures of the jam.")] = False,
-    seed: Annotated[
-        int | None, typer.Option(min=0, max=2**63, help="With the same memory, the same answers.")
-    ] = None,
+    seed: Annotated[int | None, typer.Option(help="With the same memory, the same answers.")] = None,
     mode: Annotated[str, _turns(help="gaps (improvise in your pauses), echo or mirror.")] = "gaps",
     wait: Annotated[float, _turns(help="Silent beats before it enters.")] = 2,
     manual: Annotated[bool, _turns("--manual", help="Enter only when the top key calls.")] = False,
@@ -159,7 +157,7 @@ def command(
             engine = jam.jam_with_take(partner, settings, recording, report)
         keeper.saving(engine, out)()
         if engine.orders:
-            warn(f"{take}: {engine.orders} notes were taken as control keys; --keyboard none stops that")
+            warn(f"{take}: control keys were obeyed ({engine.orders}); --keyboard none makes them notes")
     else:
         keeper.saving(None, None)()
         say(f"The memory holds {len(partner.repertoire.solo):,} notes")
@@ -200,7 +198,7 @@ def _sum_up(summary: dict[str, float | None], out: Path | None, as_json: bool) -
         say(json.dumps(summary))
     elif yours or answers:
         answered = f"{summary['partner_notes']:,} in {answers} answer{'s' * (answers != 1)}"
-        say(f"Wrote {out}: your {yours:,} notes, and {answered}")
+        say(f"Wrote {out}: your {yours:,} note{'s' * (yours != 1)}, and {answered}")
     else:
         say("Nothing was played, so no duet was written")
     if yours and not summary["learned_notes"]:
