@@ -13,7 +13,7 @@ DOWN_FROM = 64
 LEAST_WRITTEN_LIFT_S = 0.06
 LEAST_ADDED_LIFT_S = 0.09  # time for the dampers to stop the strings
 LEAST_PRESS_S = 0.06
-UNMARKED_S = 8.0  # a passage this long without written pedal is left to the performer
+UNMARKED_S = 4.0  # a passage this long without written pedal is left to the performer
 
 
 def play_pedal(score: Score, choices: Ints, time_map: TimeMap, last_release_s: float) -> PlayedPedal:

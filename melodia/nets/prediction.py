@@ -16,7 +16,8 @@ MAX_SHIFT_MS = 45.0
 MAX_SHIFT_SHARE = 0.3  # of the time to the chord before or after, so that runs keep their order
 SOFTEST_DB, LOUDEST_DB = -13.0, 16.0  # velocities 20 and 119
 PASSAGE_REACH_S = 1.5
-PASSAGE_FREEDOM_DB = 2.5  # one dynamic mark
+PASSAGE_FREEDOM_DB = 3.0  # about one dynamic mark
+MAX_COMPRESSION = 0.4  # notation programs export about twice the range of dynamics that pianists play
 LEAST_ACCENT_DB = 1.5
 DECORATION_DB = -1.5
 # Key-down time as a share of the written value:
@@ -75,13 +76,17 @@ def _shift_ms(prediction: Prediction, attributes: Attributes) -> Floats:
 
 
 def _level_db(prediction: Prediction, attributes: Attributes) -> Floats:
-    """Where dynamics are written, each passage stays within one mark of them and accents stand out."""
+    """Where dynamics are written, each passage stays close to them and accents stand out."""
     timeline = attributes.timeline
     written, onset_s = timeline.main.level_db, timeline.onset_s[timeline.first]
     change = prediction.level_db - prediction.level_db.mean() - (written - written.mean())
     if np.ptp(written) > 0:
         passage = window_mean(onset_s, change, PASSAGE_REACH_S, PASSAGE_REACH_S)
-        change -= passage - passage.clip(-PASSAGE_FREEDOM_DB, PASSAGE_FREEDOM_DB)
+        inward = -MAX_COMPRESSION * window_mean(
+            onset_s, written - written.mean(), PASSAGE_REACH_S, PASSAGE_REACH_S
+        )
+        lowest, highest = np.minimum(inward, -PASSAGE_FREEDOM_DB), np.maximum(inward, PASSAGE_FREEDOM_DB)
+        change -= passage - passage.clip(lowest, highest)
     level = written + change
     around = window_mean(onset_s, level, PASSAGE_REACH_S, PASSAGE_REACH_S)
     level = np.where(timeline.main.has(Mark.ACCENT), np.maximum(level, around + LEAST_ACCENT_DB), level)
