@@ -94,3 +94,13 @@ def test_a_live_jam_saves_as_it_goes_and_when_it_is_interrupted(memory, tmp_path
     assert pitches_in(jam.MemoryFile(memory.backup)) == ODE
     assert pitches_in(memory) == ODE + LICKS[0]
     assert tracks_in(tmp_path / "duet.mid")["Player"] == [*ODE, 21, *LICKS[0]]
+
+
+def test_unbroken_playing_reaches_the_disk_unasked(memory, tmp_path):
+    clock, partner = SimulatedClock(), new_partner()
+    engine = jam.Engine(partner, jam.Settings(), clock, ListInput(phrase(ODE * 4), clock), ListOutput(clock))
+    jam.jam_live(
+        engine, jam.Keeper(partner, memory), tmp_path / "duet.mid", lambda: clock.now_s() < 14.9, print
+    )
+    assert pitches_in(jam.MemoryFile(memory.backup)) == (ODE * 4)[:16]  # what had been learned at ten seconds
+    assert pitches_in(memory) == ODE * 4
