@@ -13,13 +13,13 @@ opcode Strike, 0, ii
   iamp, ihz xin
   ihz limit ihz, 16, 8000
   iring limit 9 * sqrt(130 / ihz), 1.5, 12
-  ibright = (0.8 + 3 * sqrt(iamp)) * limit(sqrt(260 / ihz), 0.3, 1.6)
+  ibright = (0.6 + 2.5 * sqrt(iamp)) * limit(sqrt(260 / ihz), 0.3, 1.6)
   kindex transeg ibright, iring, -9, 0.3 * ibright
   adecay transeg 1, iring, -7, 0.02
   adamper linsegr 0, 0.003, 1, 0.15, 0
   amod poscil kindex * ihz, ihz
   aone poscil 0.6, ihz + amod
-  atwo poscil 0.4, ihz * 1.0012 + amod
+  atwo poscil 0.4, ihz * 1.0012 + 0.4 * amod
   asound dcblock2 (aone + atwo) * iamp * adecay * adamper
   aleft, aright pan2 asound, limit(0.5 + 0.08 * log2(ihz / 260), 0.2, 0.8)
   outs aleft, aright

@@ -8,7 +8,6 @@ from melodia.formats.csound.macros import MAX_LINES, MAX_NESTING, NAME, Line
 
 _HEADER = re.compile(rf"[{{r]\s*+(\[.*\]|[0-9]++)\s*+({NAME})?")
 _COUNTER = re.compile(rf"\$({NAME})\.")
-_CLOSERS = re.compile(r'((?:"[^"]*+"|[^"}])*+)((?:\}\s*+)++)')
 
 
 def unrolled(lines: list[Line]) -> tuple[list[Line], list[Line]]:
@@ -21,12 +20,10 @@ def unrolled(lines: list[Line]) -> tuple[list[Line], list[Line]]:
 
 
 def _closers_apart(line: Line) -> list[Line]:
-    """A loop may close at the end of a statement's line."""
-    match = _CLOSERS.fullmatch(line.text) if line.text.endswith("}") else None
-    if not match or line.text == "}":
+    """Several loops may close on one line."""
+    if not line.text.startswith("}"):
         return [line]
-    closer = line._replace(text="}", comment="")
-    return [line._replace(text=match[1].strip()), *[closer] * match[2].count("}")]
+    return [line._replace(text="}")] * line.text.count("}")
 
 
 class _Unroller:
@@ -97,7 +94,7 @@ class _Unroller:
             nesting += (letter == "{") - (letter == "}")
             if nesting == 0:
                 return at
-        raise self._lines[start].error("this loop has no closing }")
+        raise self._lines[start].error("this loop has no closing } on a line of its own")
 
 
 def _count_and_counter(line: Line) -> tuple[int, str]:

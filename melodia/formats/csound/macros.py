@@ -18,7 +18,7 @@ NAME = r"[A-Za-z_][A-Za-z0-9_]*+"
 _COMMON = rf"""(?P<comment>(?:;|//).*)|(?P<block>/\*[\s\S]*?(?:\*/|\Z))|(?P<quote>")|\$(?P<macro>{NAME})\.?
     |\#(?P<directive>[ \t]*+define|includestr|include|undef|ifn?def|else|endif|end|exit)
     |(?P<joint>\\[ \t]*+(?:;.*)?\n)"""
-_IN_SCORE = re.compile(rf"""(?=[;/"$\#\\c])(?:{_COMMON}|(?P<letter_c>c))""", re.VERBOSE)
+_IN_SCORE = re.compile(rf"""(?=[;/"$\#\\c])(?:{_COMMON}|(?<![A-Za-z])(?P<letter_c>c))""", re.VERBOSE)
 _IN_ORCHESTRA = re.compile(rf"{_COMMON}|(?P<long_string>\{{\{{[\s\S]*?(?:\}}\}}|\Z))", re.VERBOSE)
 _IN_STRING = re.compile(rf'(?P<quote>"|(?=\n))|\$(?P<macro>{NAME})\.?|\\.')
 _DEFINITION = re.compile(

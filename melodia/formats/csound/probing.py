@@ -10,6 +10,7 @@ from melodia.runs import distinct
 from melodia.table import Bools, Floats
 
 PROBE_NOTES = 6
+LEAST_VOTES = 0.25  # a filter that follows the field in every note is just enough
 MAX_COMPUTED_PITCHES = 1024
 AUDIBLE_KEYS = (8, 135)
 _AMPLITUDE_NAME = re.compile(
@@ -33,6 +34,12 @@ def _sketch(studio: Studio, name: str, notes: Floats, for_peak: Bools) -> Sketch
     sketch = Sketch(studio, for_peak)
     sketch.play(name, [np.float64(1), np.float64(0), np.float64(1), *np.nan_to_num(notes).T[3:]])
     return sketch
+
+
+def _follows(moves: Floats, keys: Floats) -> Bools:
+    """Whether frequencies move by as many semitones as fields would in some unit, under every nudge."""
+    expected = keys[:, 1:] - keys[:, :1]
+    return np.asarray((np.abs(moves - expected) < 0.1 + 0.1 * np.abs(expected)).all(axis=2))
 
 
 class _Trial:
@@ -65,37 +72,36 @@ class _Trial:
         """The field that most audible frequencies follow, and the notes' keys if no unit gives them."""
         if not self._numbers or not self.sketch.pitches:
             return None, None
-        weights = np.array([weight for weight, _ in self.sketch.pitches])
-        keys = np.array(
-            [self._shaped(keys)[1] for _, keys in self.sketch.pitches]
-        )  # sink, field, nudge, note
+        # Axes from here on: frequency, field, (nudge,) note.
+        weights = np.array([weight for weight, _ in self.sketch.pitches])[:, None]
+        keys = np.array([self._shaped(keys)[1] for _, keys in self.sketch.pitches])
         is_audible = (keys[:, :, 0] > AUDIBLE_KEYS[0]) & (keys[:, :, 0] < AUDIBLE_KEYS[1])
         moves = keys[:, :, 1:] - keys[:, :, :1]
         nudged = np.array([self._nudged(number) for number in self._numbers])
-        best, best_votes, best_sink, is_exact = None, 0.1, 0, False
-        for unit in (*PITCH_UNITS, "computed"):
-            if unit == "computed":
-                follows = 0.3 * ((np.abs(moves[:, :, :2]) > 0.9).any(axis=2) & is_audible)
-                follows *= np.ptp(nudged[:, 0], axis=1)[:, None] > 0
-            else:
-                own = to_keys(nudged, unit)
-                expected = own[:, 1:] - own[:, :1]
-                follows = 1.0 * (
-                    (np.abs(moves - expected) < 0.1 + 0.1 * np.abs(expected)).all(axis=2) & is_audible
-                )
-            votes = follows.mean(axis=2) * weights[:, None]
-            index = int(votes.sum(axis=0).round(6).argmax())
-            if votes[:, index].sum() > best_votes and (unit != "computed" or best is None):
-                best, best_votes = Field(self._numbers[index], unit), votes[:, index].sum()
-                best_sink = int(votes[:, index].argmax())
-                heard = is_audible[best_sink, index]
-                is_exact = unit != "computed" and bool(
-                    follows[best_sink, index][heard].all()
-                    and np.all(np.abs(keys[best_sink, index, 0] - own[index, 0])[heard] < 37)
-                )
-        if best is None or is_exact:
-            return best, None
-        return Field(best.number, "computed"), self._computed_keys(best, best_sink)
+        follows = {unit: _follows(moves, to_keys(nudged, unit)) & is_audible for unit in PITCH_UNITS}
+        if not any(notes.any() for notes in follows.values()):  # an index into a scale, perhaps
+            varies = np.ptp(nudged[:, 0], axis=1)[:, None] > 0
+            follows = {"computed": (np.abs(moves[:, :, :2]) > 0.9).any(axis=2) & is_audible & varies}
+        votes = {unit: notes.mean(axis=2) * weights for unit, notes in follows.items()}
+        unit = max(votes, key=lambda unit: votes[unit].sum(axis=0).max())
+        index = int(votes[unit].sum(axis=0).round(6).argmax())
+        if votes[unit][:, index].sum() < LEAST_VOTES:
+            return None, None
+        field = Field(self._numbers[index], unit)
+        sink = int(
+            ((votes[unit][:, index] > 0) * is_audible[:, index].sum(axis=1) + votes[unit][:, index]).argmax()
+        )
+        heard = is_audible[sink, index]
+        transposition = np.abs(keys[sink, index, 0] - to_keys(nudged[index, 0], unit))[heard]
+        mixes_units = unit in ("pch", "oct") and np.any(field.column(self._instrument.values) > 20)
+        if (
+            unit in PITCH_UNITS
+            and follows[unit][sink, index][heard].all()
+            and transposition.max() < 37
+            and not mixes_units
+        ):
+            return field, None
+        return Field(field.number, "computed"), self._computed_keys(field, sink)
 
     def _computed_keys(self, field: Field, sink: int) -> Floats:
         column = np.nan_to_num(field.column(self._instrument.values))
@@ -136,7 +142,8 @@ class _Trial:
             for unit, value in sketch.decibels
             if self._law(value, number) == "linear" or self._is_offset(value, number)
         ]
-        if np.nanmin(column) >= 0 and 1 < np.nanmax(column) <= 127 and not (law == "db" and converted):
+        is_in_db = any(self._is_offset(value, number) for _, value in sketch.decibels)
+        if np.nanmin(column) >= 0 and 1 < np.nanmax(column) <= 127 and not is_in_db:
             if any(self._law(velocity, number) for velocity in sketch.velocities):
                 return "velocity", True
             lines = self._studio.orchestra.instruments[self._instrument.name]

@@ -63,6 +63,7 @@ class _Reader:
         self._tempo: TempoCurve | None = None
         self._latest: dict[int | str, Statement] = {}  # by instrument, for carry
         self._previous: Statement | None = None
+        self._carried_from: Statement | None = None
 
     def read(self) -> None:
         while self._at < len(self._lines):
@@ -142,6 +143,7 @@ class _Reader:
         if letter == "i":
             self._note(event, line)
         else:
+            self._carried_from = None
             fields[:] = ["0" if field in (".", "+") else field for field in fields if field != "!"]
             if len(fields) > 1:
                 self._last_start = event.start = self._scale * number_of(fields[1]) + self._offset
@@ -160,17 +162,29 @@ class _Reader:
             del fields[fields.index("!") :]
             note.is_closed = True
         note.is_closed |= not self._carries
-        if fields[:1] in ([], ["."]):
+        # For a bare `i` Csound copies the note that the one before it carried from.
+        copied = None if fields else self._carried_from
+        if copied:
+            fields += copied.fields[:1]
+        elif fields[:1] in ([], ["."]):
             follows_note = self._previous is not None and self._previous.letter == "i"
             fields[:1] = self._previous.fields[:1] if self._previous and follows_note else ["0"]
         instrument = note.instrument
-        earlier = self._latest.get(instrument)
+        self._carried_from = self._latest.get(instrument)
+        earlier = copied or self._carried_from
         old = earlier.fields if earlier else []
         fields += ["."] * ((min(len(old), 3) if note.is_closed else len(old)) - len(fields))
         if not 3 <= len(fields) <= MAX_NOTE_FIELDS:
             raise line.error(
                 f"a note needs an instrument, a start and a length, and at most {MAX_NOTE_FIELDS:,} fields"
             )
+        if len(fields) > len(old) > 2 and fields[len(old) - 1] == ".":
+            # Csound copies the earlier note's line end along with its last field.
+            cause = (
+                f"Csound drops the fields after p{len(old)}, the earlier note's last, when that is carried"
+            )
+            self.warnings[line, cause] = None
+            del fields[len(old) :]
         self._time(note, earlier)
         if "." in fields or "+" in fields:
             for index, field in enumerate(fields):

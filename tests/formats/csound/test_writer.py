@@ -1,0 +1,179 @@
+import subprocess
+import wave
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from melodia import perform, render_files
+from melodia.errors import MelodiaError
+from melodia.formats import read_score, write
+from melodia.formats.midi import read_take
+from melodia.notes import Notes
+from melodia.options import interpret
+from melodia.score import PedalMarks, Score
+from tests.formats.csound.oracle import needs_csound
+from tests.formats.notelist.helpers import csd, played, read, statements
+
+ORCHESTRA = "0dbfs = 1\ninstr 1\nout oscil(p4, cpspch(p5))\nendin\ninstr 9\nout reverb(gaverb, 2)\nendin"
+TUNE = "i1 0 1 0.1 8.00\ni1 + . . 8.045 ; a quarter tone\ni1 + . . 8.07\n"
+
+
+def piece(tmp_path, score, orchestra=ORCHESTRA):
+    return read(tmp_path, csd(orchestra, score), "piece.csd")
+
+
+def test_a_changed_note_does_not_leak_into_those_that_carried_from_it(tmp_path):
+    text = played(
+        piece(tmp_path, TUNE), tmp_path / "o.csd", level_db=[6.0206, 0, 0], articulation=[-0.25, 0, 0]
+    )
+
+    assert statements(text) == [[1, 0, 0.75, 0.2, 8], [1, 1, 1, 0.1, 8.045], [1, 2, 1, 0.1, 8.07]]
+    assert "8.045 ; a quarter tone" in text
+    assert ORCHESTRA in text
+
+
+def test_tables_effects_and_the_end_move_with_the_music(tmp_path):
+    score = piece(tmp_path, f"t 0 120\nf2 2 16 10 1\ni9 0 5\nq 1 1 1\n{TUNE}e 6")
+
+    text = played(score, tmp_path / "o.csd", stretch=[1, 0, 0])
+
+    assert statements(text, "tfqe") == [[0, 120], [2, 3, 16, 10, 1], [1, 2, 1], [7]]
+    assert [note[:3] for note in statements(text)] == [[9, 0, 6], [1, 0, 2], [1, 2, 1], [1, 3, 1]]
+
+
+def test_a_slower_tempo_scales_every_time(tmp_path):
+    write(perform(piece(tmp_path, f"i9 0 5\n{TUNE}"), tempo=0.5, amount=0), tmp_path / "o.sco")
+
+    assert [note[1:3] for note in statements((tmp_path / "o.sco").read_text())] == [
+        [0, 10],
+        [0, 2],
+        [2, 2],
+        [4, 2],
+    ]
+
+
+def test_no_note_starts_before_its_table_and_ties_stay_put(tmp_path):
+    score = piece(tmp_path, "i1 0 1 .1 8\nf1 1 16 10 1\ni1 1 1\ni1 2 -1\ni1 3 1\ni1 4 1")
+
+    notes = statements(played(score, tmp_path / "o.sco", shift_ms=-20))
+
+    assert [note[1] for note in notes] == [0, 1, 2, 3, 3.98]
+    assert notes[2][2] == -1
+
+
+def test_a_staccato_last_note_does_not_bring_the_next_section_in_early(tmp_path):
+    notes = statements(played(piece(tmp_path, f"{TUNE}s\n{TUNE}"), tmp_path / "o.sco", articulation=-0.5))
+
+    assert [note[2] for note in notes] == [0.5, 0.5, 1, 0.5, 0.5, 0.5]
+
+
+@pytest.mark.parametrize(
+    ("amplitude", "written", "expected"),
+    [
+        ("p4", 0.8, [1, 0.5]),
+        ("p4 * 2", 0.4, [0.5, 0.25]),
+        ("ampdbfs(p4)", -20, [-13.98, -20]),
+        ("ampdbfs(p4)", -2, [0, -6.02]),
+        ("p4 / 127", 127, [127, 106]),
+    ],
+)
+def test_amplitudes_keep_their_unit_and_come_down_together_at_full_scale(
+    tmp_path, amplitude, written, expected
+):
+    orchestra = f"0dbfs = 1\ninstr 1\nout oscil({amplitude}, p5)\nendin"
+    score = piece(tmp_path, f"i1 0 1 {written} 440\ni1 1 1 . 550", orchestra)
+
+    notes = statements(played(score, tmp_path / "o.sco", level_db=[6.02, 0]))
+
+    assert_allclose([note[3] for note in notes], expected, atol=0.003)
+
+
+def test_neither_a_chord_nor_a_new_overlap_passes_full_scale(tmp_path):
+    score = piece(tmp_path, "i1 0 1 .4 8.00\ni1 0 1 .4 8.04\ni1 1 1 .4 8.07")
+
+    notes = np.array(statements(played(score, tmp_path / "o.sco", level_db=6, articulation=0.2)))
+
+    assert_allclose(notes[:, 2:4], [[1, 0.5], [1, 0.5], [1.2, 0.5]], atol=0.001)
+
+
+def test_an_unsure_instrument_changes_only_its_timing(tmp_path):
+    score = piece(tmp_path, TUNE, "instr 1\nout foscil(900, cpspch(p5), 1, 1, p4, 1)\nendin")
+
+    notes = statements(played(score, tmp_path / "o.sco", level_db=5, stretch=0.5))
+
+    assert [note[1:4] for note in notes] == [[0, 1.5, 0.1], [1.5, 1.5, 0.1], [3, 1.5, 0.1]]
+    assert "only its timing changes" in score.notices[0]
+
+
+def test_the_orchestra_and_its_includes_follow_the_score_but_replace_nothing(tmp_path):
+    (tmp_path / "piece.orc").write_bytes(orchestra := b'#include "voice.inc" ; caf\xe9\r\n')
+    (tmp_path / "voice.inc").write_text(ORCHESTRA)
+    score, out = read(tmp_path, TUNE), tmp_path / "out"
+
+    assert orchestra.decode("latin-1") in played(score, out / "both.csd")
+    played(read_score(out / "both.csd"), out / "apart.sco")
+    assert (out / "apart.orc").read_bytes().strip() == orchestra.strip()
+    assert (out / "voice.inc").read_text() == ORCHESTRA
+
+    (out / "mine.orc").write_text("mine")
+    played(score, out / "mine.sco")
+    assert (out / "mine.orc").read_text() == "mine"
+
+
+def test_an_included_score_is_never_overwritten(tmp_path):
+    (tmp_path / "part.sco").write_text(TUNE)
+
+    with pytest.raises(MelodiaError, match="is an input"):
+        played(read(tmp_path, '#include "part.sco"'), tmp_path / "part.sco")
+
+
+def test_a_batch_keeps_names_and_formats(tmp_path):
+    (folder := tmp_path / "exports").mkdir()
+    read(folder, TUNE, "a.sco")
+    read(folder, csd(ORCHESTRA, TUNE), "b.csd")
+    read(folder, " NOT 0 1 1 900 440;\n TER 2;", "c.sco")
+
+    render_files([folder], f"{tmp_path}/out/", interpret())
+
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["a.sco", "b.csd", "c.sco"]
+    assert "NOT" in (tmp_path / "out" / "c.sco").read_text()
+
+
+def test_to_midi_each_instrument_has_a_channel_and_effects_have_none(tmp_path):
+    orchestra = ORCHESTRA + "\ninstr 2\nout oscil(p4, p5)\nendin"
+    score = piece(tmp_path, "i9 0 9\ni1 0 1 .1 8.00\ni1 1 1 .2 8.04\ni2 2 1 .1 440", orchestra)
+
+    write(perform(score, amount=0), tmp_path / "o.mid")
+
+    take = read_take(tmp_path / "o.mid")
+    assert take.notes.pitch.tolist() == [60, 64, 69]
+    assert take.notes.velocity.tolist() == [73, 93, 73]
+    assert [take.score.parts[part].channel for part in take.notes.part] == [0, 0, 1]
+
+
+PEDALLED = Score(
+    Notes.build([0, 1, 2, 4], 0.5, [69, 64, 69, 72]), pedal=PedalMarks.build([0, 3], 0, [127, 0])
+)
+
+
+def test_an_export_rings_until_the_pedal_lifts_or_the_key_is_struck_again(tmp_path):
+    notes = np.array(statements(played(PEDALLED, tmp_path / "o.sco")))
+
+    assert_allclose(notes[:, 1] + notes[:, 2], [1, 1.5, 1.5, 2.25], atol=0.03)
+    assert read_score(tmp_path / "o.sco").notes.pitch.tolist() == [69, 64, 69, 72]
+
+
+@needs_csound
+@pytest.mark.parametrize("source", ["notes", "a score with no orchestra"])
+def test_csound_plays_an_exported_csd_at_the_right_pitch(tmp_path, source):
+    score = PEDALLED if source == "notes" else read(tmp_path, "i1 0 1 5000 8.09\ni1 1 1 5000 8.04\n")
+    played(score, tmp_path / "o.csd")
+
+    command = ["csound", "-d", "-W", "-s", "-o", "o.wav", "o.csd"]
+    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True, timeout=60)
+
+    with wave.open(str(tmp_path / "o.wav")) as file:
+        left = np.frombuffer(file.readframes(file.getnframes()), np.int16)[::2] / 32768
+    assert 0.03 < np.abs(left).max() < 0.99
+    assert np.abs(np.fft.rfft(left[:17640])).argmax() / 0.4 == pytest.approx(440, abs=3)
