@@ -7,6 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
+from melodia.cli.output import warn
+
 
 def _option(
     name: str, kind: Any, default: object, help: str, metavar: str | None = None
@@ -62,10 +64,16 @@ _OPTIONS = [
 ]
 
 
-def takes_interpretation(command: Callable[..., None], without: Sequence[str] = ()) -> Callable[..., None]:
+_PERFORMERS = ("net", "time_net", "loudness_net", "fuzzy", "fuzzy_rules", "preset", "rules", "weights")
+
+
+def takes_interpretation(
+    command: Callable[..., None], without: Sequence[str] = (), usual_preset: str = ""
+) -> Callable[..., None]:
     """Replace a command's `interpretation` parameter by the performer options, less its own and `without`.
 
     Annotate that parameter as `Any` or with a string: the type needs numpy, which `--help` must not import.
+    A command about rules names a `usual_preset`, which plays instead of the default net.
     """
     own = [each for each in inspect.signature(command).parameters.values() if each.name != "interpretation"]
     left_out = {*without, *(each.name for each in own)}
@@ -76,6 +84,9 @@ def takes_interpretation(command: Callable[..., None], without: Sequence[str] = 
         from melodia.options import interpret
 
         options = {option.name: arguments.pop(option.name) for option in shared}
+        if usual_preset and all(options[name] in (None, False) for name in _PERFORMERS):
+            warn(f"Showing --preset {usual_preset}: the default performer, --net pianist, has no rules.")
+            options["preset"] = usual_preset
         command(interpretation=interpret(**options), **arguments)
 
     parameters = [*own, *shared]

@@ -50,7 +50,7 @@ class Controller(NamedTuple):
     def response(self, rule: Rule, effect: Effect, strength: Floats) -> Floats:
         """What one effect of a rule adds to its output."""
         strengths, outputs = self.curves[effect.term]
-        return np.interp(strength, strengths, rule.weight_of(effect) * outputs)
+        return np.asarray(np.interp(strength, strengths, rule.weight_of(effect) * outputs))
 
     def outputs(self, inputs: Inputs) -> dict[str, Floats]:
         """Each output that a rule names, summed over the rules."""

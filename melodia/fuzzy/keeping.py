@@ -8,10 +8,12 @@ import numpy as np
 from melodia.analysis import Attributes
 from melodia.deviations import Deviations, Pedalling
 from melodia.nets.prediction import PASSAGE_REACH_S, Prediction, deviations_of
-from melodia.runs import window_mean
-from melodia.table import Floats
+from melodia.rules.pedal import pedalling
+from melodia.runs import group_mean, run_starts, window_mean
+from melodia.table import Floats, Ints
 
 PASSAGE_FREEDOM_DB = 1.2  # under half a dynamic mark, so that no two marks change places
+LEAST_CHANGE_DB = 2.0
 CLOSE_S = 5.0
 LEAST_FACTOR = 0.05
 
@@ -34,16 +36,17 @@ def keep_level(played: Deviations, attributes: Attributes) -> Deviations:
 def keep_marks(played: Deviations, attributes: Attributes) -> Deviations:
     """Written dynamics, accents, staccato, slurs and ritardandi stay, by the limits that hold for a net."""
     rows, is_main = attributes.timeline.main_rows, attributes.notes.is_main
-    level_db = played.level_db[rows]
+    level_db, has_pedal = played.level_db[rows], bool(played.pedal.any())
+    pedal = played.pedal if has_pedal else pedalling(attributes)  # fingers then hold what it would have
     prediction = Prediction(
         np.log(np.maximum(1 + played.stretch, LEAST_FACTOR)),
-        1.0 * (played.pedal > Pedalling.UP),
+        (pedal > Pedalling.UP).astype(np.float64),
         np.zeros(len(played.pedal)),
         attributes.timeline.main.level_db + level_db - _beyond_dynamics(level_db, attributes),
         np.log(np.maximum(1 + played.articulation[rows], LEAST_FACTOR)),
         played.shift_ms[rows],
     )
-    limited = deviations_of(prediction, attributes)
+    limited = deviations_of(prediction, attributes, pedal=has_pedal)
     return Deviations(
         limited.stretch - played.stretch,
         np.zeros_like(played.pedal),
@@ -58,9 +61,21 @@ def _beyond_dynamics(level_db: Floats, attributes: Attributes) -> Floats:
     timeline = attributes.timeline
     if np.ptp(timeline.main.level_db) == 0:
         return np.zeros(len(level_db))
-    onset_s = timeline.onset_s[timeline.first]
-    passage_db = window_mean(onset_s, level_db - level_db.mean(), PASSAGE_REACH_S, PASSAGE_REACH_S)
+    apart_s = timeline.onset_s[timeline.first] + 2 * PASSAGE_REACH_S * _dynamics_so_far(attributes)
+    passage_db = window_mean(apart_s, level_db - level_db.mean(), PASSAGE_REACH_S, PASSAGE_REACH_S)
     return np.asarray(passage_db - passage_db.clip(-PASSAGE_FREEDOM_DB, PASSAGE_FREEDOM_DB))
+
+
+def _dynamics_so_far(attributes: Attributes) -> Ints:
+    """For each main note, the count of sudden and lasting changes of written level. No passage spans one."""
+    timeline = attributes.timeline
+    is_new = run_starts(timeline.first)
+    onset_s, chord = timeline.onset_s[timeline.first[is_new]], np.cumsum(is_new) - 1
+    chord_db = group_mean(chord, timeline.main.level_db, len(onset_s))
+    before = np.roll(window_mean(onset_s, chord_db, PASSAGE_REACH_S, 0), 1)
+    after = window_mean(onset_s, chord_db, 0, PASSAGE_REACH_S)
+    change_db = np.minimum(np.abs(after - before), np.abs(chord_db - np.roll(chord_db, 1)))
+    return np.asarray(np.cumsum(change_db >= LEAST_CHANGE_DB)[chord])
 
 
 # In the order in which they are applied.

@@ -18,7 +18,7 @@ from melodia.performers import Share
 from melodia.rules.pedal import pedalling
 from melodia.rules.reading import Column
 
-BEST_BASE, RESTATED_BASE = "kth", "kth"
+BEST_BASE, RESTATED_BASE = "tuned", "kth"
 
 
 class Output(NamedTuple):

@@ -4,6 +4,7 @@ Importing it takes over a second, so only a miss in the cache comes here.
 """
 
 import warnings
+from functools import cache
 
 import numpy as np
 import skfuzzy
@@ -28,6 +29,7 @@ def membership_curve(shape: Shape) -> Floats:
     return np.array([universe, _memberships(shape, universe)])
 
 
+@cache
 def response_curve(shape: Shape) -> Floats:
     """Two rows: how strongly a rule holds, and the output that it then gives.
 

@@ -11,18 +11,15 @@ from melodia.fuzzy.inference import Controller
 from melodia.fuzzy.performer import OUTPUTS, RESTATED_BASE, load_rule_base, usual_words
 from melodia.fuzzy.surfaces import membership_curve, response_curve
 from melodia.fuzzy.tuning.lesson import Lesson
-from melodia.fuzzy.tuning.memberships import tune_word
+from melodia.fuzzy.tuning.memberships import tune_words
 from melodia.fuzzy.tuning.proposing import add_rules
 from melodia.fuzzy.tuning.regression import Regression, output_of
 from melodia.fuzzy.tuning.wording import under_headings, worded
 from melodia.takes import Piece
 
 MOST_RULES = 100
-ROUNDS = 9
+ROUNDS = 10
 ROUNDS_PER_SWEEP = 3  # of the membership functions
-RULES_PER_ROUND = 5  # for each regression
-LEAST_RULE_GAIN = 6.0  # the best of thousands of sentences gains several times 1 by luck
-LEAST_WORD_GAIN = 3.0
 LEAST_WEIGHT = 0.02
 LEAST_EVIDENCE = 0.05  # a rule that moves the curves less than this was never put to the test
 
@@ -46,6 +43,8 @@ def tune_rule_base(
     Rules that are off, that speak of chance, or that never act in these pieces stay as they are. With no
     `rounds`, only the weights change.
     """
+    if not pieces:
+        raise MelodiaError("there are no takes to tune fuzzy rules to")
     start = start or load_rule_base(RESTATED_BASE)
     known = [
         rule._replace(effects=(Effect(effect.term),), weight=rule.weight_of(effect))
@@ -58,20 +57,19 @@ def tune_rule_base(
         if progress:
             progress(next(ticks), len(pieces) * (1 + rounds))
 
-    if not pieces:
-        raise MelodiaError("there are no takes to tune fuzzy rules to")
     lesson, controller = Lesson(pieces, start.pedal, tick), _with_all_words(start)
     regressions = [Regression(lesson, *each) for each in _REGRESSIONS]
     untouched = [rule for rule in known if not _enter(rule, regressions, controller)]
     effects = {term.variable: Effect(term) for term in usual_words() if term.variable in OUTPUTS}
-    for done in range(1, rounds + 1):
+    first_shapes = controller.base.shapes
+    for done in range(rounds):
         for regression in regressions:
             regression.embolden()
-            add_rules(regression, controller, effects, RULES_PER_ROUND, LEAST_RULE_GAIN)
+        if done % ROUNDS_PER_SWEEP == 0:  # first, or new rules would only patch up ill-fitting words
+            controller = tune_words(regressions, controller, first_shapes)
+        for regression in regressions:
+            add_rules(regression, controller, effects)
         _prune(regressions, MOST_RULES - len(untouched))
-        for term in list(controller.curves) if done % ROUNDS_PER_SWEEP == 0 else ():
-            if term.variable not in OUTPUTS:
-                controller = tune_word(term, regressions, controller, LEAST_WORD_GAIN)
         for _ in pieces:
             tick()
     rules = []

@@ -60,10 +60,11 @@ class Lesson:
     """What the takes teach."""
 
     def __init__(self, pieces: Sequence[Piece], pedal: float, on_piece: Callable[[], None]) -> None:
-        self._studies = studies = []
+        studies: list[_Study] = []
         for piece in pieces:
             studies.append(_study(piece, pedal, SAMPLE_NOTES // len(pieces)))
             on_piece()
+        self._studies = studies
         self.steps, self.notes = _rows([s.steps for s in studies]), _rows([s.notes for s in studies])
         self._step_edges = np.flatnonzero(run_starts(self.steps.piece))[1:]
         self._chord = np.cumsum(run_starts(self.notes.piece, np.concatenate([s.chord for s in studies]))) - 1
@@ -129,9 +130,10 @@ def _numbered(columns: Iterable[Floats]) -> Ints:
 
 def _played(study: _Study, name: str) -> Floats:
     """A piece without beats has no curves of time."""
-    if name == "rubato":
-        return study.curves[name].played if name in study.curves else np.zeros(0)
-    return study.curves[name].played[study.sample] if name in study.curves else study.sample * np.nan
+    if name not in study.curves:
+        return np.full(0 if name == "rubato" else len(study.sample), np.nan)
+    played = study.curves[name].played
+    return played if name == "rubato" else played[study.sample]
 
 
 def _stretched(study: _Study, name: str, stretch: Floats) -> Floats:

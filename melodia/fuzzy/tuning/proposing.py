@@ -10,6 +10,8 @@ from melodia.fuzzy.inference import Controller
 from melodia.fuzzy.tuning.regression import Column, Regression, output_of
 from melodia.table import Floats
 
+RULES_PER_ROUND = 5
+LEAST_GAIN = 6.0  # the best of thousands of sentences gains several times 1 by luck
 MOST_CONDITIONS = 3
 SCREENED_ROWS = 60_000
 TRIALS = {"timing": 36, "onset": 8, "loudness": 48, "articulation": 48}  # in each round
@@ -19,10 +21,8 @@ RAREST, COMMONEST = 0.004, 0.85  # mean truth of a condition worth stating
 Case = tuple[Condition, ...]
 
 
-def add_rules(
-    regression: Regression, controller: Controller, effects: dict[str, Effect], most: int, least_gain: float
-) -> None:
-    """Add up to `most` rules that each gain `least_gain`. `effects` has a word for each output."""
+def add_rules(regression: Regression, controller: Controller, effects: dict[str, Effect]) -> None:
+    """Add the few rules that gain most, if they gain enough. `effects` has a word for each output."""
     trials = [
         Rule((case,), (effects[output],), 0.0)
         for output in regression.outputs
@@ -32,10 +32,10 @@ def add_rules(
         return
     columns = np.array([regression.column_of(rule, controller) for rule in trials])
     brevity = np.array([0.85 ** len(rule.cases[0]) for rule in trials])  # a longer sentence must earn more
-    for _ in range(most):
+    for _ in range(RULES_PER_ROUND):
         gains = regression.gains_of_adding(columns) * brevity
         best = int(gains.argmax())
-        if gains[best] < least_gain:
+        if gains[best] < LEAST_GAIN:
             return
         regression.add(trials[best], columns[best])
         brevity[best] = 0
