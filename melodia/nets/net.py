@@ -1,6 +1,7 @@
 """A trained net of any architecture: the performer, and its file."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any, Protocol, cast
@@ -13,21 +14,26 @@ from melodia.array_file import load_arrays, save_arrays
 from melodia.deviations import Deviations
 from melodia.errors import MelodiaError, unknown_name
 from melodia.files import locate
+from melodia.nets.heads import States, read_out
 from melodia.nets.prediction import Prediction, deviations_of
 from melodia.notes import Notes
 from melodia.score import Score
 
 FORMAT_VERSION = 1
 DEFAULT_NET = "pianist"
-SHIPPED_NETS = (DEFAULT_NET, "feed-forward", "ecological", "ecological-predictive")
-ARCHITECTURES = {"pianist": "melodia.nets.pianist.network"}  # the module that runs each
+PERCEPTRONS = ("feed-forward", "ecological", "ecological-predictive")
+SHIPPED_NETS = (DEFAULT_NET, *PERCEPTRONS)
+ARCHITECTURES = {  # the module that runs each
+    "pianist": "melodia.nets.pianist.network",
+    **dict.fromkeys(PERCEPTRONS, "melodia.nets.perceptron.network"),
+}
 
 
 class Architecture(Protocol):
     """A module that runs one kind of net."""
 
-    def predict(self, net: "Net", attributes: Attributes) -> Prediction:
-        """What the net makes of a score."""
+    def states(self, net: "Net", attributes: Attributes) -> States:
+        """What the net has understood of each step and main note."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,12 +45,35 @@ class Net:
     arrays: dict[str, NDArray[Any]]
     pedal: bool = True  # without it the fingers hold the notes that the pedal would have
 
+    @property
+    def is_taught_by_rules(self) -> bool:
+        """Whether its outputs are the rules' deviations, and no Prediction of a pianist."""
+        return self.metadata.get("teacher") == "rules"
+
+    def credited(self, provenance: Mapping[str, str]) -> "Net":
+        """The net with a "credit" or "terms" added to those that it already carries."""
+        joined = {
+            key: "; ".join(dict.fromkeys(filter(None, [str(self.metadata.get(key, "")), text])))
+            for key, text in provenance.items()
+        }
+        return replace(self, metadata=self.metadata | joined)
+
     def predict(self, attributes: Attributes) -> Prediction:
-        """The net's raw outputs."""
-        return cast(Architecture, import_module(ARCHITECTURES[self.architecture])).predict(self, attributes)
+        """The net's outputs, with the habits of any player that it was adapted to."""
+        architecture = cast(Architecture, import_module(ARCHITECTURES[self.architecture]))
+        prediction = read_out(self.arrays, architecture.states(self, attributes))
+        if "habits" not in self.metadata:
+            return prediction
+        from melodia.nets.player.habits import with_habits
+
+        return with_habits(prediction, self, attributes)
 
     def deviations(self, attributes: Attributes, seed: int = 0) -> Deviations:
         """How the net plays the score. It has no randomness of its own."""
+        if self.is_taught_by_rules:
+            from melodia.nets.perceptron.literal import literal_deviations
+
+            return literal_deviations(self, attributes)
         return deviations_of(self.predict(attributes), attributes, pedal=self.pedal)
 
 

@@ -1,0 +1,1 @@
+"""The three scikit-learn nets: feed-forward, ecological and ecological-predictive."""

@@ -1,0 +1,182 @@
+"""Patterns as a CSV table: a row for each note or rest, with its place, its targets and its inputs."""
+
+import csv
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, islice
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from melodia.analysis import Attributes
+from melodia.csv_table import csv_bytes
+from melodia.errors import MelodiaError
+from melodia.files import replacing
+from melodia.nets.columns import Inputs, Matrix
+from melodia.nets.perceptron.patterns import TARGETS, Patterns
+from melodia.nets.perceptron.rows import Rows, rows_of
+from melodia.notes import Notes
+from melodia.runs import run_starts
+from melodia.score import Score
+
+TABLE_SUFFIXES = (".csv", ".tsv")
+FORMAT_VERSION = 1
+MAX_TABLE_BYTES = 4 * 2**30
+MAX_TITLE_LINES = 50
+MAX_LINE_LETTERS = 100_000
+_PLACES: dict[str, tuple[float, float]] = {"step": (0, 1e7), "voice": (-1, 1e6), "midi_pitch": (0, 127)}
+_DEFAULTS = {"version": FORMAT_VERSION, "weight": 1}
+_RANGES = {**_PLACES, "version": (1, 1e6), "weight": (0, 1000)}
+_TARGET_RANGE, _INPUT_RANGE = (-1e5, 1e5), (-4.0, 4.0)
+_UNKNOWN = ("", "na", "n/a", "#n/a", "nan", "null")
+
+
+class PatternTable(NamedTuple):
+    """A table's patterns, and the names of its columns that mean nothing to melodia."""
+
+    patterns: list[Patterns]
+    ignored: list[str]
+
+
+def write_patterns(
+    patterns: Iterable[Patterns], path: Path, progress: Callable[[int], None] | None = None
+) -> int:
+    """Write one piece after another, telling `progress` how many are done. Returns the number of rows."""
+    count = 0
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        for done, each in enumerate(patterns, 1):
+            rows, size = each.rows, len(each.weight)
+            table = csv_bytes(
+                {
+                    "version": np.full(size, FORMAT_VERSION),
+                    "piece": np.full(size, each.piece),
+                    "score": np.full(size, each.score),
+                    **dict(zip(_PLACES, (rows.step, rows.voice, each.midi_pitch), strict=True)),
+                    "weight": each.weight,
+                    **dict(zip(TARGETS[each.teacher], each.targets.T, strict=True)),
+                    **dict(zip(rows.inputs.names, rows.inputs.values.T, strict=True)),
+                }
+            )
+            file.write(table.partition(b"\n")[2] if count else table)
+            count += size
+            if progress:
+                progress(done)
+    return count
+
+
+def read_patterns(path: Path) -> PatternTable:
+    """Read a table, whatever its order of rows and columns. It may leave out any inputs."""
+    try:
+        if path.stat().st_size > MAX_TABLE_BYTES:
+            raise MelodiaError(f"{path}: larger than the limit of {MAX_TABLE_BYTES >> 30} GB")
+        with path.open(encoding="utf-8-sig") as file:
+            return _parse(iter(lambda: file.readline(MAX_LINE_LETTERS), ""), path)
+    except OSError as error:
+        raise MelodiaError(f"{path}: cannot read it: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise MelodiaError(f"{path}: not UTF-8 text; save the file as UTF-8") from error
+
+
+class _Layout:
+    """What a header says."""
+
+    def __init__(self, cells: Sequence[str]) -> None:
+        known = rows_of(Attributes(Score(Notes.build([0], 1, [60])))).inputs.names
+        usable = (*_RANGES, "piece", "score", *chain(*TARGETS.values()), *known)
+        spelling = {_plain(name): name for name in usable}
+        self.header = [spelling.get(_plain(cell), "") for cell in cells]
+        self.ignored = [cell.strip() for cell in cells if cell.strip() and _plain(cell) not in spelling]
+        self.teacher = min(TARGETS, key=lambda teacher: len(set(TARGETS[teacher]) - set(self.header)))
+        for name in ("piece", *_PLACES, *TARGETS[self.teacher], *filter(None, self.header)):
+            if self.header.count(name) != 1:
+                raise MelodiaError(f"needs exactly one column named {name}")
+        self.inputs = tuple(name for name in known if name in self.header)
+        if not self.inputs:
+            raise MelodiaError("has no column of inputs")
+        ranges = {name: each for name, each in _RANGES.items() if name in self.header}
+        ranges |= dict.fromkeys(TARGETS[self.teacher], _TARGET_RANGE) | dict.fromkeys(
+            self.inputs, _INPUT_RANGE
+        )
+        self.numeric, self.places = list(ranges), [self.header.index(name) for name in ranges]
+        self.name_places = [self.header.index(name) for name in ("piece", "score") if name in self.header]
+        self.width = max(*self.places, *self.name_places) + 1
+        self.lowest, self.highest = np.array(list(ranges.values())).T
+        self.may_be_unknown = np.isin(self.numeric, TARGETS[self.teacher])
+
+    def numbers(self, cells: list[str]) -> Matrix:
+        """One row's numbers, in the order of `numeric`."""
+        if "".join(cells[len(self.header) :]).strip():
+            raise MelodiaError(f"has {len(cells)} cells where the header has {len(self.header)}")
+        chosen = [cells[place] or "nan" for place in self.places]
+        try:
+            numbers = np.array(chosen, np.float64)
+        except ValueError:
+            numbers = np.array([_number(cell) for cell in chosen])
+        is_sound = (numbers >= self.lowest) & (numbers <= self.highest) | np.isnan(
+            numbers
+        ) & self.may_be_unknown
+        if not is_sound.all():
+            at = int(is_sound.argmin())
+            wanted = f"{self.numeric[at]} must be a number from {self.lowest[at]:g} to {self.highest[at]:g}"
+            raise MelodiaError(f"{wanted}, not {cells[self.places[at]][:20]!r}")
+        return numbers.astype(np.float32)
+
+    def patterns(self, names: Sequence[str], numbers: Matrix) -> Patterns:
+        """One piece's rows, put in order."""
+        numbers = numbers[np.lexsort((numbers[:, 2], numbers[:, 0]))]
+        column = {name: np.full(len(numbers), value) for name, value in _DEFAULTS.items()}
+        column |= dict(zip(self.numeric, numbers.T, strict=True))
+        inputs = Inputs(self.inputs, numbers[:, -len(self.inputs) :].astype(np.float16))
+        step, voice, pitch = (column[name].astype(np.int64) for name in _PLACES)
+        rows, targets = Rows(inputs, np.cumsum(run_starts(step)) - 1, voice), numbers[:, self.may_be_unknown]
+        return Patterns(
+            names[0], names[-1], self.teacher, rows, targets, column["weight"].astype(float), pitch
+        )
+
+
+def _parse(lines: Iterator[str], path: Path) -> PatternTable:
+    top = enumerate(islice(lines, MAX_TITLE_LINES))
+    above, header = next(((number, line) for number, line in top if "midi_pitch" in _plain(line)), (0, ""))
+    if not header:
+        raise MelodiaError(f"{path}: not a table from `melodia patterns`: it has no header with midi_pitch")
+    reader = csv.reader(
+        chain([header], lines), delimiter=max(",;\t|", key=header.count), skipinitialspace=True
+    )
+    pieces: dict[tuple[str, ...], list[Matrix]] = defaultdict(list)
+    try:
+        titles = next(reader)
+        layout = _Layout(titles)
+        version = layout.numeric.index("version") if "version" in layout.numeric else None
+        for cells in reader:
+            if not "".join(cells).strip() or cells == titles:  # joined tables repeat the header
+                continue
+            cells += [""] * (layout.width - len(cells))
+            numbers = layout.numbers(cells)
+            if version is not None and numbers[version] > FORMAT_VERSION:
+                raise MelodiaError(
+                    f"saved by a newer melodia (version {numbers[version]:g}); upgrade to open it"
+                )
+            pieces[tuple(cells[place].strip() for place in layout.name_places)].append(numbers)
+    except (MelodiaError, csv.Error) as error:
+        raise MelodiaError(f"{path}:{above + reader.line_num}: {error}") from error
+    if not pieces:
+        raise MelodiaError(f"{path}: has no rows")
+    return PatternTable(
+        [layout.patterns(key, np.array(pieces.pop(key))) for key in sorted(pieces)], layout.ignored
+    )
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"\s+", "_", name.strip().lower())
+
+
+def _number(cell: str) -> float:
+    """NaN for a cell that says it is unknown; infinity, which no range holds, for what is no number."""
+    if cell.strip().lower() in _UNKNOWN:
+        return np.nan
+    try:
+        return float(cell.replace(",", ".").replace("−", "-"))
+    except ValueError:
+        return np.inf
