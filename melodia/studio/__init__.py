@@ -1,0 +1,1 @@
+"""`melodia studio`. `settings`, `piece`, `knobs`, `listening` and `saving` know nothing of the screen."""

@@ -1,0 +1,43 @@
+"""Typed paths: browsing for a file to open, and naming a file to save."""
+
+import os
+from collections.abc import Collection
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+
+from melodia.errors import MelodiaError
+
+MOST_LISTED = 300
+
+
+def typed_path(text: str) -> Path:
+    """A path as people type, paste or drop it: perhaps with spaces around it, in quotes, or from ~."""
+    text = text.strip()
+    if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"":
+        text = text[1:-1]
+    if not text or "\0" in text:
+        raise MelodiaError("type a file's name")
+    return Path(os.path.expanduser(text))  # noqa: PTH111  # Path's own raises at an unknown ~user
+
+
+def browse(typed: str, suffixes: Collection[str]) -> list[str]:
+    """What the typed text may go on to: files of some kinds, and then folders with a slash at their end."""
+    folder, part = os.path.split(typed.strip())
+    files, folders = [], []
+    with suppress(OSError, MelodiaError), os.scandir(typed_path(folder or ".")) as entries:
+        for entry in entries:
+            name = entry.name
+            if part.casefold() in name.casefold() and (part[:1] == "." or name[0] != "."):
+                path = os.path.join(folder, name)  # noqa: PTH118  # keeps the folder as it was typed
+                if entry.is_dir():
+                    folders.append(path + os.sep)
+                elif Path(name).suffix.lower() in suffixes:
+                    files.append(path)
+    return [*sorted(files, key=str.casefold), *sorted(folders, key=str.casefold)][:MOST_LISTED]
+
+
+def free_name(folder: Path, stem: str, ending: str) -> Path:
+    """`stem` and `ending`, with a number between them if that is taken."""
+    names = (f"{stem}{'' if number == 1 else f'-{number}'}{ending}" for number in count(1))
+    return next(folder / name for name in names if not os.path.lexists(folder / name))
