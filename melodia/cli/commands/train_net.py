@@ -159,21 +159,25 @@ def _tune_fuzzy(
 ) -> None:
     from melodia.files import refuse_overwrite
     from melodia.fuzzy.inference import Controller
-    from melodia.fuzzy.performer import FuzzyPerformer, load_rule_base
+    from melodia.fuzzy.performer import RESTATED_BASE, FuzzyPerformer, find_rule_base, load_rule_base
     from melodia.fuzzy.tuning import tune_rule_base
-    from melodia.fuzzy.writing import save_rule_base
+    from melodia.fuzzy.writing import inherited_remarks, save_rule_base
     from melodia.takes import split_pieces
 
-    base = None if start is None else load_rule_base(start)
-    refuse_overwrite(out, Path(start or ""))
-    taught, held_out = split_pieces(teachers.read_pieces(folders, score, every_score=False), 0.1)
+    name = RESTATED_BASE if start is None else start
+    base = load_rule_base(name)
+    refuse_overwrite(out, find_rule_base(name))
+    pieces = teachers.read_pieces(folders, score, every_score=False)
+    taught, held_out = split_pieces(pieces, 0.1)
     with progress("Tuning") as advance:
         tuned = tune_rule_base(taught, base, advance)
     _report_beside_default(FUZZY, FuzzyPerformer(Controller.of(tuned)), held_out)
-    remarks = [f"Tuned{f' from {Path(start).name}' if start else ''} on {teachers.describe(taught)}."]
-    save_rule_base(
-        tuned, out, remarks + [f"{key.title()}: {text}" for key, text in provenance.items() if text]
-    )
+    if held_out:
+        with progress("Tuning on all the pieces") as advance:
+            tuned = tune_rule_base(pieces, base, advance)
+    remarks = [f"Tuned from {Path(name).name} on {teachers.describe(pieces)}."]
+    remarks += [f"{key.title()}: {text}" for key, text in provenance.items() if text]
+    save_rule_base(tuned, out, remarks + inherited_remarks(find_rule_base(name)))
 
 
 def _report_beside_default(label: str, performer: "Performer", pieces: "Sequence[Piece]") -> None:

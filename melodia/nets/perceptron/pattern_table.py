@@ -29,7 +29,7 @@ MAX_LINE_LETTERS = 100_000
 _PLACES: dict[str, tuple[float, float]] = {"step": (0, 1e7), "voice": (-1, 1e6), "midi_pitch": (0, 127)}
 _DEFAULTS = {"version": FORMAT_VERSION, "weight": 1}
 _RANGES = {**_PLACES, "version": (1, 1e6), "weight": (0, 1000)}
-_TARGET_RANGE, _INPUT_RANGE = (-1e5, 1e5), (-4.0, 4.0)
+_TARGET_RANGE, _PEDAL_RANGE, _INPUT_RANGE = (-1e4, 1e4), (0.0, 1.0), (-4.0, 4.0)
 _UNKNOWN = ("", "na", "n/a", "#n/a", "nan", "null")
 
 
@@ -96,9 +96,8 @@ class _Layout:
         if not self.inputs:
             raise MelodiaError("has no column of inputs")
         ranges = {name: each for name, each in _RANGES.items() if name in self.header}
-        ranges |= dict.fromkeys(TARGETS[self.teacher], _TARGET_RANGE) | dict.fromkeys(
-            self.inputs, _INPUT_RANGE
-        )
+        ranges |= {name: _PEDAL_RANGE if "pedal" in name else _TARGET_RANGE for name in TARGETS[self.teacher]}
+        ranges |= dict.fromkeys(self.inputs, _INPUT_RANGE)
         self.numeric, self.places = list(ranges), [self.header.index(name) for name in ranges]
         self.name_places = [self.header.index(name) for name in ("piece", "score") if name in self.header]
         self.width = max(*self.places, *self.name_places) + 1

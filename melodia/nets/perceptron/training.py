@@ -31,6 +31,7 @@ from melodia.table import Floats, Ints
 ROUNDS = 8
 CHUNK_ROWS = 20_000  # drawn at a time from all pieces
 AVERAGED_SHARE = 0.15  # the result is a running mean of the weights over about this share of the training
+LEAST_LEARNT_ROWS = 50_000  # however few there are, the weights need this many steps to settle
 NEVER_LOGIT = -10
 IMPORTANCE = np.array([1.2, 0.6, 0.5, 1.2, 1, 0.8], np.float32)  # scales each output's error
 
@@ -123,7 +124,7 @@ def _rounds(
 ) -> Iterator[Perceptron]:
     """The perceptron after each round."""
     sizes = np.array([len(pupil.usable) for pupil in pupils])
-    round_rows = min(recipe.passes * int(sizes.sum()), recipe.most_rows) / ROUNDS
+    round_rows = min(max(recipe.passes * int(sizes.sum()), LEAST_LEARNT_ROWS), recipe.most_rows) / ROUNDS
     chunks = int(np.ceil(round_rows / CHUNK_ROWS))
     chunk_rows = int(np.ceil(round_rows / chunks))
     usual = sum(pupil.heard(pupil.usable).sum(axis=0, dtype=float) for pupil in pupils)
