@@ -44,7 +44,9 @@ def split_document(path: Path, text: str) -> Document:
     start = _START.search(text)
     if not start and path.suffix.lower() != ".csd":
         orchestra = _orchestra_beside(path)
-        return Document(Passage(text, path), orchestra and Passage(read_source(orchestra), orchestra))
+        return Document(
+            Passage(text, path), Passage(read_source(orchestra), orchestra) if orchestra else None
+        )
     spans: dict[str, tuple[int, int]] = {}
     at = start.end() if start else 0
 

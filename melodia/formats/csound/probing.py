@@ -27,7 +27,10 @@ def probe(studio: Studio, instrument: Instrument) -> Reading:
     is_silent = not np.any(trial.sketch.level) and not trial.sketch.velocities
     if is_silent and not (pitch and (amplitude or pitch.unit != "hz")):
         return Reading(basis=_BASIS, is_fixed=True)
-    return Reading(pitch, amplitude, _BASIS, keys=keys, gain=amplitude and trial.gain(amplitude))
+    gain = trial.gain(amplitude) if amplitude else None
+    return Reading(
+        pitch, amplitude, _BASIS, False, keys, gain or 1.0, bool(gain) and trial.sketch.is_peak_known
+    )
 
 
 def _sketch(studio: Studio, name: str, notes: Floats, for_peak: Bools) -> Sketch:
@@ -111,7 +114,7 @@ class _Trial:
         notes = self._instrument.values[rows]
         pitches = _sketch(self._studio, self._instrument.name, notes, np.zeros(len(rows), bool)).pitches
         keys = pitches[sink][1] if sink < len(pitches) else np.nan
-        return np.interp(column, column[rows], np.broadcast_to(keys, len(rows)))
+        return np.asarray(np.interp(column, column[rows], np.broadcast_to(keys, len(rows))))
 
     def amplitude(self, pitch: Field | None) -> Field | None:
         """The field that the output follows as an amplitude, or that is plainly meant as one."""
@@ -202,4 +205,4 @@ class _Trial:
         face = 10 ** (to_dbfs(self._nudged(field.number)[0], field.unit, self._studio.full_scale) / 20)
         gains = self._shaped(self.sketch.peak)[0, 0, 0] / self._studio.full_scale / face
         gains = gains[np.isfinite(gains) & (gains > 1e-12) & (gains < 1e12)]
-        return float(gains.max()) if len(gains) and self.sketch.is_peak_known else None
+        return float(gains.max()) if len(gains) else None

@@ -16,6 +16,7 @@ from melodia.formats.csound.sketch import Studio
 from melodia.formats.csound.statement import Statement
 from melodia.formats.csound.statements import Section, read_sections
 from melodia.formats.music5.reader import is_music5, parse_music5
+from melodia.formats.notation.collector import collector_paused
 from melodia.formats.notelist.fields import Instrument, Reading
 from melodia.formats.notelist.guessing import guess_from_values, guess_full_scale
 from melodia.formats.notelist.overrides import read_overrides
@@ -41,12 +42,15 @@ class CsoundText(NamedTuple):
     spare_is_unread: frozenset[str]  # the named instruments that would ignore their notes' spare fields
 
 
+@collector_paused()
 def read_csound(path: Path, *, fields: str | None = None, allow_includes: bool = False) -> Score:
     """Read a .csd, or a .sco with the .orc beside it. A .sco that holds a MUSIC V list is read as one.
 
     `fields` overrides the guesses at pitch and amplitude. `allow_includes` lets #include leave the folder.
     """
     text, overrides = read_source(path), read_overrides(fields)
+    if not text.strip():
+        raise MelodiaError(f"{path}: is empty")
     if is_music5(text):
         return parse_music5(path, text, overrides)
     document = split_document(path, text)
@@ -134,7 +138,7 @@ def _holds(timeline: Timeline, timed: list[Statement]) -> tuple[Floats, Bools]:
         return beats, is_tied
     beats[is_tied] = np.maximum(beats, left)[is_tied]
     holding: dict[tuple[int, float | str], int] = {}
-    stops_first = [not statement.stops_note for statement in timed]
+    stops_first = np.array([not statement.stops_note for statement in timed])
     for row in np.lexsort((stops_first, timeline.start_s)).tolist():
         event = timed[row]
         if event.letter in "id":

@@ -18,6 +18,7 @@ from melodia.table import Bools, Floats
 MAX_CALL_DEPTH = 4
 MAX_STEPS = 100_000  # for a whole orchestra
 _CONSTANTS = {"sr": 44100.0, "kr": 4410.0, "ksmps": 10.0, "0dbfs": 32768.0, "$M_PI": np.pi}
+_ARGUMENTS, _RESULTS = "<arguments>", "<results>"  # of a user-defined opcode; no variable has such a name
 
 Signal = Any  # a number, or an array with one for each note
 Variables = ChainMap[str, Signal]
@@ -98,9 +99,9 @@ class Sketch:
     def _step(self, step: Step, variables: Variables, active: Signal) -> None:
         name, results = step.opcode, step.results
         if name == "xin":
-            values = variables.get(name, [])
+            values = variables.get(_ARGUMENTS, [])
         elif name == "xout":
-            variables[name] = [self._value(argument, variables) for argument in step.arguments]
+            variables[_RESULTS] = [self._value(argument, variables) for argument in step.arguments]
             return
         elif name == "=" and len(results) == 1 and step.arguments:
             values = [self._value(step.arguments[0], variables, results[0])]
@@ -129,9 +130,9 @@ class Sketch:
     ) -> list[Signal]:
         values = [self._value(argument, variables, target) for argument in arguments]
         if name in self._studio.orchestra.opcodes:
-            inner = self.run(self._studio.orchestra.opcodes[name], variables.new_child({"xin": values}))
+            inner = self.run(self._studio.orchestra.opcodes[name], variables.new_child({_ARGUMENTS: values}))
             variables.update({key: value for key, value in inner.maps[0].items() if key.startswith("g")})
-            return list(inner.maps[0].get("xout") or [1.0])
+            return list(inner.maps[0].get(_RESULTS) or [1.0])
         try:
             if name in opcodes.FUNCTIONS and not (name in "+-" and all(map(_is_audio, arguments))):
                 return [self._compute(name, values)]

@@ -1,6 +1,13 @@
 """One statement of a score."""
 
+from functools import lru_cache
+
 from melodia.formats.csound.arithmetic import number_of
+
+
+@lru_cache(maxsize=1024)
+def _instrument(p1: str) -> int | str:
+    return p1 if p1[0] == '"' else int(max(-1e9, min(number_of(p1), 1e9)))
 
 
 class Statement:
@@ -20,8 +27,7 @@ class Statement:
     @property
     def instrument(self) -> int | str:
         """The whole instrument number, or the name with its quotes."""
-        first = self.fields[0]
-        return first if first[0] == '"' else int(max(-1e9, min(number_of(first), 1e9)))
+        return _instrument(self.fields[0])
 
     @property
     def voice(self) -> float | str:

@@ -44,6 +44,11 @@ def read_sections(lines: list[Line]) -> tuple[list[Section], list[str]]:
     return reader.sections, notices
 
 
+def _check_time(statement: Statement, line: Line) -> None:
+    if not abs(statement.start) + abs(statement.length) < 1e15:
+        raise line.error("a time is too large")
+
+
 class _Reader:
     def __init__(self, lines: list[Line]) -> None:
         self.sections: list[Section] = []
@@ -151,8 +156,7 @@ class _Reader:
                 event.length = number_of(fields[2])
             if letter == "d" and fields:
                 self._latest[event.instrument] = event
-        if not abs(event.start) + abs(event.length) < 1e15:
-            raise line.error("a time is too large")
+        _check_time(event, line)
         self._statements.append(event)
         self._previous = event
 
@@ -278,6 +282,7 @@ class _Reader:
                 self._remark(line.comment)
             end = Statement(letter, [] if is_empty else fields, "")  # Csound skips an empty section
             end.start = number_of(end.fields[0]) if end.fields else 0.0
+            _check_time(end, line)
             self._statements.append(end)
         section = Section(self._statements, self._tempo or TempoCurve())
         self._spend(resolve_references(section.statements, section.tempo, self._dice), line)

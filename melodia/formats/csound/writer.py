@@ -10,6 +10,7 @@ from melodia.formats.csound.reader import CsoundText
 from melodia.formats.csound.statement import Statement
 from melodia.formats.music5.reader import Music5Text
 from melodia.formats.music5.writer import music5_bytes
+from melodia.formats.notation.collector import collector_paused
 from melodia.formats.notelist.export import RELEASE_S, plain_notes, safe_title
 from melodia.formats.notelist.performing import Changes, perform_rows
 from melodia.formats.notelist.piece import NoteListSource
@@ -19,6 +20,7 @@ from melodia.performance import Performance
 FIELDS_PER_LINE = 64  # Csound reads a .csd in lines of limited length
 
 
+@collector_paused()
 def csound_files(performance: Performance, out: Path) -> dict[Path, bytes]:
     """The bytes of `out`, then of the orchestra and its includes wherever they are missing beside it."""
     source, is_csd = performance.score.source, out.suffix.lower() == ".csd"

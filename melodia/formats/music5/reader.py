@@ -9,6 +9,7 @@ import numpy as np
 from melodia.errors import MelodiaError
 from melodia.formats.music5.cards import TIMED, Card, read_cards
 from melodia.formats.music5.wiring import read_wiring
+from melodia.formats.notation.collector import collector_paused
 from melodia.formats.notelist.fields import Instrument, Reading
 from melodia.formats.notelist.guessing import guess_from_values
 from melodia.formats.notelist.overrides import Overrides, read_overrides
@@ -46,6 +47,7 @@ def read_music5(path: Path, *, fields: str | None = None) -> Score:
     return parse_music5(path, read_source(path), read_overrides(fields))
 
 
+@collector_paused()
 def parse_music5(path: Path, text: str, overrides: Overrides) -> Score:
     """The score in a MUSIC V list's text."""
     cards, tail = read_cards(path, text)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from melodia.formats.midi.codes import DRUM_CHANNEL
-from melodia.formats.notelist.headroom import peak_dbfs
+from melodia.formats.notelist.headroom import peaks_dbfs
 from melodia.performance import Performance, PlayedNotes
 from melodia.table import Floats
 
@@ -39,7 +39,8 @@ def plain_notes(performance: Performance) -> list[PlainNote]:
     start_s, end_s = np.maximum(notes.onset_s, 0), _damped_s(notes, performance)
     dbfs = USUAL_DBFS + notes.level_db
     # Struck notes die away, so only those struck close together add up in full.
-    dbfs -= max(peak_dbfs(dbfs, start_s, np.minimum(end_s + RELEASE_S, start_s + 1.5)) - LOUDEST_SUM_DBFS, 0)
+    peak_dbfs = peaks_dbfs(dbfs, start_s, np.minimum(end_s + RELEASE_S, start_s + 1.5)).max()
+    dbfs -= max(peak_dbfs - LOUDEST_SUM_DBFS, 0)
     columns = (
         start_s,
         np.maximum(end_s - start_s, 0.001),

@@ -35,7 +35,8 @@ class Reading(NamedTuple):
     basis: str = "the values"
     is_fixed: bool = False  # an effect or a control: its notes only move with the music
     keys: Floats | None = None  # each note's pitch as a MIDI number, where no plain unit gives it
-    gain: float | None = None  # the output's peak over the amplitude field's face value, if that is known
+    gain: float = 1.0  # the output's estimated peak over the amplitude field's face value
+    is_gain_known: bool = False  # no resonance, effect or unknown opcode can raise the peak further
 
     def __str__(self) -> str:
         if self.is_fixed:

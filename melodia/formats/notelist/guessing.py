@@ -31,7 +31,7 @@ def guess_from_values(instrument: Instrument) -> Reading:
     if beside not in columns or evidence < SURE or evidence - rival < 0.75:
         return Reading(pitch if evidence >= 1 else None)
     unit = _amplitude_unit(columns[beside], pitch.unit, is_usual_place=beside == first)
-    return Reading(pitch, Field(beside, unit) if unit else None, gain=1.0)
+    return Reading(pitch, Field(beside, unit) if unit else None, is_gain_known=bool(unit))
 
 
 def guess_full_scale(players: list[Player], usual: float) -> float:

@@ -4,15 +4,17 @@ import numpy as np
 
 from melodia.formats.notelist.fields import louder, to_dbfs
 from melodia.formats.notelist.piece import Piece
+from melodia.runs import range_max
 from melodia.table import Floats
 
 UNCHANGED_DB = 1e-9
+SHARED_TRIM_QUANTILE, MAX_SHARED_TRIM_DB = 0.9, 6.0
 MARGIN_DB = 0.001  # covers the rounding of the written numbers
 
 
 def would_clip(piece: Piece, gain_db: Floats, onset_s: Floats, release_s: Floats) -> bool:
     """Whether the notes, played so, would add up to more than there is room for."""
-    return _excess_db(piece, gain_db, onset_s, release_s) > UNCHANGED_DB
+    return bool(np.any(_excess_db(piece, gain_db, onset_s, release_s) > UNCHANGED_DB))
 
 
 def performed_amplitudes(
@@ -21,12 +23,20 @@ def performed_amplitudes(
     """The changed amplitudes as (row, field number, text).
 
     Where room is short all notes come down together, since cutting off the loudest would flatten the phrases.
+    A few peaks are lowered further on their own, so that they do not make the whole piece faint.
     """
     if not np.any(np.abs(gain_db) > UNCHANGED_DB):
         return []
     room_db = np.maximum(-_sizes_dbfs(piece, with_gain=False), 0)
-    trim_db = max(_excess_db(piece, gain_db, onset_s, release_s), np.nanmax(gain_db - room_db, initial=0))
-    gain_db = gain_db - (trim_db + MARGIN_DB if trim_db > UNCHANGED_DB else 0)
+    over_db = np.fmax(_excess_db(piece, gain_db, onset_s, release_s), gain_db - room_db)
+    ranked_db = np.sort(over_db[np.isfinite(room_db)])
+    shared_db = (
+        min(ranked_db[int(SHARED_TRIM_QUANTILE * len(ranked_db))], MAX_SHARED_TRIM_DB)
+        if len(ranked_db)
+        else 0
+    )
+    trim_db = np.maximum(over_db, shared_db)
+    gain_db = gain_db - np.where(trim_db > UNCHANGED_DB, trim_db + MARGIN_DB, 0)
     changes = []
     for instrument, rows, reading in piece.players:
         if (field := reading.amplitude) and not reading.is_fixed:
@@ -51,29 +61,33 @@ def _sizes_dbfs(piece: Piece, *, with_gain: bool) -> Floats:
     sizes = np.full(len(piece.sounding_beats), np.nan)
     for instrument, rows, reading in piece.players:
         if (field := reading.amplitude) and not reading.is_fixed:
-            gain_db = 20 * np.log10(reading.gain or 1) * with_gain
+            gain_db = 20 * np.log10(reading.gain) * with_gain
             sizes[rows] = to_dbfs(field.column(instrument.values), field.unit, piece.full_scale) + gain_db
     return np.where((piece.sounding_beats > 0) & (np.abs(sizes) < 1000), sizes, np.nan)
 
 
-def _excess_db(piece: Piece, gain_db: Floats, onset_s: Floats, release_s: Floats) -> float:
-    """How far the loudest moment passes full scale, or the written peak if some gain is unknown."""
-    sizes_dbfs = _sizes_dbfs(piece, with_gain=True)
-    rows = np.isfinite(sizes_dbfs)
-    if not rows.any():
-        return 0.0
-    timeline = piece.timeline
-    written = peak_dbfs(sizes_dbfs[rows], timeline.start_s[rows], timeline.end_s[rows])
-    is_known = all(
-        player.reading.is_fixed or (player.reading.amplitude and player.reading.gain)
-        for player in piece.players
-    )
-    ceiling = max(written, 0) if is_known else written
-    return peak_dbfs((sizes_dbfs + gain_db)[rows], onset_s[rows], release_s[rows]) - ceiling
+def _excess_db(piece: Piece, gain_db: Floats, onset_s: Floats, release_s: Floats) -> Floats:
+    """For each row, how far the sum passes full scale while it sounds, or the written peak if that is higher.
+
+    Where a gain is unknown, only the written peaks are safe: that instrument's, and the whole piece's.
+    """
+    sizes_dbfs, timeline = _sizes_dbfs(piece, with_gain=True), piece.timeline
+    unknown = [p.rows for p in piece.players if not (p.reading.is_fixed or p.reading.is_gain_known)]
+    excess_db = np.zeros(len(gain_db))
+    for group in [np.arange(len(gain_db)), *unknown]:
+        rows = group[np.isfinite(sizes_dbfs[group])]
+        if len(rows):
+            written = peaks_dbfs(sizes_dbfs[rows], timeline.start_s[rows], timeline.end_s[rows]).max()
+            played = peaks_dbfs(sizes_dbfs[rows] + gain_db[rows], onset_s[rows], release_s[rows])
+            excess_db[rows] = np.maximum(excess_db[rows], played - (written if unknown else max(written, 0)))
+    return excess_db
 
 
-def peak_dbfs(sizes_dbfs: Floats, onset_s: Floats, release_s: Floats) -> float:
-    """The largest sum of the amplitudes that sound at one time."""
+def peaks_dbfs(sizes_dbfs: Floats, onset_s: Floats, release_s: Floats) -> Floats:
+    """For each note, the largest sum of the amplitudes that sound together during it."""
     sizes = 10 ** (sizes_dbfs / 20)
     order = np.argsort(np.append(onset_s, np.maximum(release_s - 1e-5, onset_s)), kind="stable")
-    return float(20 * np.log10(max(np.cumsum(np.append(sizes, -sizes)[order]).max(), sizes.max())))
+    places = np.empty_like(order)
+    places[order] = np.arange(len(order))
+    sums = range_max(np.cumsum(np.append(sizes, -sizes)[order]), *np.split(places, 2))
+    return np.asarray(20 * np.log10(np.maximum(sums, sizes)))

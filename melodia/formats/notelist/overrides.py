@@ -58,8 +58,9 @@ def overridden(reading: Reading, instrument: Instrument, overrides: Overrides) -
     if "pitch" in changes:
         changes["keys"] = None
     if changes.get("amplitude", reading.amplitude) != reading.amplitude:
-        changes["gain"] = None
-    new = reading._replace(**{"basis": "--fields", "is_fixed": False} | changes)
+        changes |= {"gain": 1.0, "is_gain_known": False}
+    changes = {"basis": "--fields", "is_fixed": False, **changes}
+    new = reading._replace(**changes)
     if not (new.pitch and new.amplitude and new.pitch.number == new.amplitude.number):
         return new
     if "pitch" in changes and "amplitude" in changes:

@@ -67,7 +67,8 @@ def _within_barriers(onset_s: Floats, start_s: Floats, is_barrier: Bools, sectio
     barriers_s = np.sort(np.concatenate([[-np.inf, np.inf], start_s[is_barrier], section_s]))
     after = np.searchsorted(barriers_s, start_s + UNMOVED_S)
     earliest_s = np.minimum(start_s, barriers_s[after - 1] + CLEARANCE_S)
-    return np.clip(onset_s, earliest_s, np.maximum(start_s, barriers_s[after] - CLEARANCE_S))
+    latest_s = np.maximum(start_s, barriers_s[after] - CLEARANCE_S)
+    return np.asarray(np.clip(onset_s, earliest_s, latest_s))
 
 
 def _without_new_overlaps(piece: Piece, is_note: Bools, onset_s: Floats, release_s: Floats) -> Floats:

@@ -101,7 +101,7 @@ def _fill_levels(level_db: Floats, voices: list[Player], full_scale: float) -> B
         if unit == "velocity":
             level_db[rows] = velocity_to_db(np.where(values > 0, values, np.nan))
         else:
-            level_db[rows] = to_dbfs(values, unit, full_scale) + 20 * np.log10(reading.gain or 1)
+            level_db[rows] = to_dbfs(values, unit, full_scale) + 20 * np.log10(reading.gain)
             is_relative[rows] = True
     return is_relative
 

@@ -35,9 +35,8 @@ class TempoCurve:
             return beats * self.first_beat_s
         knot = np.searchsorted(self._beats[1:], beats, "right")
         past = beats - self._beats[knot]
-        return self._seconds[knot] + past * (
-            self._beat_s[knot] + self._slopes[knot] * np.maximum(past, 0) / 2
-        )
+        mean_beat_s = self._beat_s[knot] + self._slopes[knot] * np.maximum(past, 0) / 2
+        return np.asarray(self._seconds[knot] + past * mean_beat_s)
 
     def to_beats(self, seconds: Floats) -> Floats:
         """The beats reached at given times."""

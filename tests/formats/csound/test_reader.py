@@ -100,6 +100,8 @@ def test_includes_outside_the_folder_need_the_option(tmp_path):
         ("i1, 0, 1, 440", "not commas"),
         ("i1 0", "a start and a length"),
         ("i1 0 1e999", "too large"),
+        ("", "is empty"),
+        ("i1 0 1\ns 1e999", "too large"),
         ("Dear reader", "not a Csound score"),
         ("i1 0 1".encode("utf-16"), "UTF-16"),
         ('<CsoundSynthesizer>\n<CsScore bin="python">\n</CsScore>', "never runs"),

@@ -71,11 +71,11 @@ def test_a_staccato_last_note_does_not_bring_the_next_section_in_early(tmp_path)
 @pytest.mark.parametrize(
     ("amplitude", "written", "expected"),
     [
-        ("p4", 0.8, [1, 0.5]),
+        ("p4", 0.8, [1, 0.5012]),
         ("p4 * 2", 0.4, [0.5, 0.25]),
-        ("ampdbfs(p4)", -20, [-13.98, -20]),
-        ("ampdbfs(p4)", -2, [0, -6.02]),
-        ("p4 / 127", 127, [127, 106]),
+        ("ampdbfs(p4)", -20, [-14, -20]),
+        ("ampdbfs(p4)", -2, [0, -6]),
+        ("p4 / 127", 127, [127, 107]),
     ],
 )
 def test_amplitudes_keep_their_unit_and_come_down_together_at_full_scale(
@@ -84,7 +84,7 @@ def test_amplitudes_keep_their_unit_and_come_down_together_at_full_scale(
     orchestra = f"0dbfs = 1\ninstr 1\nout oscil({amplitude}, p5)\nendin"
     score = piece(tmp_path, f"i1 0 1 {written} 440\ni1 1 1 . 550", orchestra)
 
-    notes = statements(played(score, tmp_path / "o.sco", level_db=[6.02, 0]))
+    notes = statements(played(score, tmp_path / "o.sco", level_db=[6, 0]))
 
     assert_allclose([note[3] for note in notes], expected, atol=0.003)
 
@@ -95,6 +95,14 @@ def test_neither_a_chord_nor_a_new_overlap_passes_full_scale(tmp_path):
     notes = np.array(statements(played(score, tmp_path / "o.sco", level_db=6, articulation=0.2)))
 
     assert_allclose(notes[:, 2:4], [[1, 0.5], [1, 0.5], [1.2, 0.5]], atol=0.001)
+
+
+def test_one_peak_is_lowered_alone(tmp_path):
+    score = piece(tmp_path, "i1 0 1 .5 8.00\n" + "i1 + .\n" * 19)
+
+    notes = statements(played(score, tmp_path / "o.sco", level_db=[12] + [0] * 19))
+
+    assert_allclose([note[3] for note in notes], [1] + [0.5] * 19, atol=0.001)
 
 
 def test_an_unsure_instrument_changes_only_its_timing(tmp_path):
