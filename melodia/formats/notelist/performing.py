@@ -75,9 +75,8 @@ def _without_new_overlaps(piece: Piece, is_note: Bools, onset_s: Floats, release
     timeline = piece.timeline
     order = np.flatnonzero(is_note)[np.argsort(timeline.start_s[is_note])]
     next_onset_s = np.append(np.minimum.accumulate(onset_s[order][::-1])[::-1], np.inf)
-    return np.minimum(
-        release_s, next_onset_s[np.searchsorted(timeline.start_s[order], timeline.end_s - UNMOVED_S)]
-    )
+    following = np.searchsorted(timeline.start_s[order], timeline.end_s - UNMOVED_S)
+    return np.asarray(np.minimum(release_s, next_onset_s[following]))
 
 
 def _fit_sections(
