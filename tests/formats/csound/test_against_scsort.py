@@ -32,7 +32,7 @@ def expressions(draw):
 def notes(draw, counter=""):
     start = draw(st.sampled_from(["+", ".", "^+1", "^+0.25", "0", "1.5", "$SUM(1'$A)", "7", f"[1{counter}]"]))
     length = draw(st.sampled_from([".", "1", ".5", "2.25", "-1", "0", "[1/3]"]))
-    field = st.one_of(st.sampled_from([".", "8.09", "-6", "1e3", '"a;b c"', "$A", "0.25"]), expressions())
+    field = st.one_of(st.sampled_from([".", "8.09", "-6", "1e3", '"a;bc"', "$A", "0.25"]), expressions())
     fields = [start, length, *draw(st.lists(field, max_size=3))][: draw(st.integers(1, 5))]
     closing = " !" if len(fields) > 1 and draw(st.booleans()) else ""
     ending = draw(st.sampled_from(["", "", " ; a comment", " // i1 0 1", " /* x */"]))
@@ -93,6 +93,7 @@ def test_generated_scores_mean_what_scsort_says(text, line_end):
         "junk here\ni1 0 1 4 5 loud 6\ni1 1 1 2\n/* i1 2 1\ni1 3 1 */\n",
         "i1 0 1 5\ni1 1 1 . 8\n",
         "i1 0 .5 100\ni . +\ni . . . !\ni\n",
+        'i1 0 1 "my file; take 2.wav" 5\n',
         "i1.1 0 -1 5\ni1.2 0 -1 6\ni-1.1 2 0\ni1.2 3 1 7\n",
     ],
 )
