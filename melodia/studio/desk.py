@@ -1,6 +1,8 @@
 """The core of the studio's screen: it keeps the list, the chart and the sound in step with the open piece."""
 
 import asyncio
+import gc
+import signal
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -22,6 +24,7 @@ from melodia.studio.widgets import ChartView, KnobList
 from melodia.views.terminal import fitted
 
 FOLLOW_EVERY_S = 0.1
+_ENDING_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGTSTP", "SIGBREAK")
 
 
 class Desk(App[None]):
@@ -60,7 +63,18 @@ class Desk(App[None]):
         )
 
     def on_mount(self) -> None:
+        gc.freeze()  # or each full collection walks every imported module, and stalls keys and notes
         self.set_interval(FOLLOW_EVERY_S, self._follow_playing)
+        if not self.is_headless:
+            # An exception raised in the middle of some widget's task would leave the others waiting for it.
+            end = asyncio.get_running_loop().call_soon_threadsafe
+            for number in signal.Signals:
+                if number.name in _ENDING_SIGNALS:
+                    signal.signal(number, lambda number, _frame: end(self._end_by, number))
+
+    def _end_by(self, signal_number: int) -> None:
+        self.listening.close()  # first, since the terminal may be gone
+        self.exit(return_code=128 + signal_number)
 
     def on_unmount(self) -> None:
         self.listening.close()

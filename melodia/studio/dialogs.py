@@ -54,7 +54,7 @@ class Question(ModalScreen[str | None]):
 
     def compose(self) -> ComposeResult:
         with Vertical(id="box") as box:
-            box.border_subtitle = "↑↓ choose · enter accept · esc cancel"
+            box.border_subtitle = "↑↓ choose · " * bool(self._choices_for("")) + "enter accept · esc cancel"
             yield from (Static(Text(plain(self._question), "bold")), self._typed, self._list)
 
     def on_mount(self) -> None:
@@ -79,8 +79,11 @@ class Question(ModalScreen[str | None]):
             self._type(self._choices[self._list.highlighted].value)
 
     def _offer(self, typed: str) -> None:
-        # What was typed in full comes first, or "a.mid" would open "Aa.mid".
-        self._choices = sorted(self._choices_for(typed), key=lambda choice: choice.value != typed.strip())
+        # What was typed in full comes first, or "a.mid" would open "Aa.mid". Folders come last.
+        self._choices = sorted(
+            self._choices_for(typed),
+            key=lambda each: (each.value != typed.strip(), each.value.endswith(os.sep)),
+        )
         self._list.clear_options().add_options([Text(plain(choice.label)) for choice in self._choices])
         self._list.highlighted = 0 if self._choices else None
         self._list.display = bool(self._choices)

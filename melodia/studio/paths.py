@@ -22,7 +22,7 @@ def typed_path(text: str) -> Path:
 
 
 def browse(typed: str, suffixes: Collection[str]) -> list[str]:
-    """What the typed text may go on to: files of some kinds, and then folders with a slash at their end."""
+    """What the typed text may go on to: files of some kinds, then folders with a slash at their end."""
     folder, part = os.path.split(typed.strip())
     files, folders = [], []
     with suppress(OSError, MelodiaError), os.scandir(typed_path(folder or ".")) as entries:

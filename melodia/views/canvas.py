@@ -61,7 +61,10 @@ class Canvas:
 
     def rows(self) -> list[list[Segment]]:
         """The characters, from the top."""
-        return [self._segments(*row) for row in zip(self._codes.tolist(), self._layers.tolist(), strict=True)]
+        # A blank takes the colour before it: few long segments are much quicker to show than many short.
+        painted = np.maximum.accumulate((self._layers > 0) * np.arange(self._layers.shape[1]), axis=1)
+        layers = np.take_along_axis(self._layers, painted, axis=1)
+        return [self._segments(*row) for row in zip(self._codes.tolist(), layers.tolist(), strict=True)]
 
     def _segments(self, codes: Sequence[int], layers: Sequence[int]) -> list[Segment]:
         text, start, segments = "".join(map(chr, codes)), 0, []

@@ -1,7 +1,7 @@
 """A chart: everything that a picture of a performance shows, with nothing about how it is drawn."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from enum import Enum
 from typing import NamedTuple
 
@@ -13,16 +13,15 @@ from melodia.errors import MelodiaError
 from melodia.interpretation import Interpretation
 from melodia.performance import Performance
 from melodia.score import Score
+from melodia.table import Floats
 from melodia.takes import align
 from melodia.timemap import TimeMap
 from melodia.views.bars import Bars
 from melodia.views.curves import ARTICULATION, LOUDNESS, SPREAD, TEMPO, TIME, Curves, Ruler, Spans
 from melodia.views.roll import Roll, phrase_spans
-from melodia.views.trace import Line, Trace
+from melodia.views.trace import Line, Trace, usual_range
 
 MAX_SHARES = 20  # in one panel; a fuzzy rule base may have a hundred
-OUTLIER_SHARE = 0.015  # at either end of a scale, these values may run off it
-OUTLIER_REACH = 0.5  # if they lie beyond the rest by this share of the rest's range
 
 
 class Role(Enum):
@@ -65,19 +64,20 @@ class Panel(NamedTuple):
         """The traces in drawing order, thinned to `most` points."""
         return {role: self.traces[role].line(bars, most) for role in Role if role in self.traces}
 
-    def limits(self, lines: Mapping[Role, Line]) -> tuple[float, float]:
-        """Round ends for the scale. A fermata or a last chord may run off it rather than flatten the rest."""
-        baseline = [] if self.measure.baseline is None else [self.measure.baseline]
-        values = np.sort(np.concatenate([baseline, *(line.mean for line in lines.values())]))
-        values = values[np.isfinite(values)] if np.isfinite(values).any() else np.zeros(1)
-        skipped = math.ceil(OUTLIER_SHARE * len(values)) if len(values) > 20 else 0
-        low, high = min([values[skipped], *baseline]), max([values[-1 - skipped], *baseline])
-        reach = max(OUTLIER_REACH * (high - low), self.measure.least_range)
-        values = values[(values >= low - reach) & (values <= high + reach)]
-        room = max(self.measure.least_range - (values[-1] - values[0]), 0) / 2
-        low, high = values[0] - room, values[-1] + room
+    def limits(self, columns: Iterable[Floats]) -> tuple[float, float]:
+        """Round ends for a scale that holds the baseline and the usual range of each column."""
+        least, baseline = self.measure.least_range, self.measure.baseline
+        ends = [end for column in columns for end in usual_range(column, least)]
+        ends += [] if baseline is None and ends else [baseline or 0]
+        room = max(least - (max(ends) - min(ends)), 0) / 2
+        low, high = min(ends) - room, max(ends) + room
         step = 10 ** math.floor(math.log10((high - low) / 4) + 1e-9)
         return math.floor(low / step + 1e-6) * step, math.ceil(high / step - 1e-6) * step
+
+    def lane_limits(self, line: Line) -> tuple[float, float]:
+        """The ends of a scale for one rule's share. It holds 0."""
+        ends = [0, *usual_range(np.append(line.low, line.high), self.measure.least_range)]
+        return min(ends), max(ends) if any(ends) else 1
 
     def largest_shares(self, bars: Bars) -> list[tuple[str, float, Trace]]:
         """The rules that act in some bars, each with its root mean square there, largest first."""

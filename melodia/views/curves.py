@@ -90,12 +90,11 @@ class Ruler:
         added_ms = 1000 * np.append(0, np.cumsum(share.stretch * step_s))
         onset_ms = added_ms[score.note_positions] + share.shift_ms
         quarters, chord_ms = self._chords(onset_ms)
-        last_ms = added_ms[-1] - np.interp(quarters[-1], score.positions_quarters, added_ms)
         held = (notes.sounding_end_quarters - notes.sounding_onset_quarters) / np.where(
             self._is_held, notes.duration_quarters, np.nan
         )
         traces = {
-            TIME: Trace.of(score.bar_at(quarters), np.append(np.diff(chord_ms), last_ms)),
+            TIME: Trace.of(score.bar_at(quarters[:-1]), np.diff(chord_ms)),
             SPREAD: self._of_notes(self._spread(onset_ms, quarters, chord_ms), self._is_main),
             LOUDNESS: self._of_notes(share.level_db, self._is_main),
             ARTICULATION: self._of_notes(100 * share.articulation * held, self._is_held),
@@ -104,7 +103,7 @@ class Ruler:
 
     def tempo_of(self, time_map: TimeMap) -> Trace:
         """The tempo curve of a written tempo map."""
-        quarters = np.append(self._chords(self._due_s)[0], self.score.notes.end_quarters.max())
+        quarters = self._chords(self._due_s)[0]
         return self._tempo(Clock(quarters, time_map.to_seconds(quarters), np.ones(len(quarters) - 1)))
 
     def _curves(
@@ -117,11 +116,15 @@ class Ruler:
         wanted_pace: float | None = None,
     ) -> Curves:
         score, notes = self.score, self.score.notes
+        value_s = clock.seconds_between(notes.onset_quarters, notes.end_quarters)
+        chords = np.searchsorted(clock.quarters, notes.onset_quarters[self._is_main][-1], "right")
+        clock = Clock(
+            clock.quarters[:chords], clock.seconds[:chords], clock.pace[: chords - 1]
+        )  # onsets only
         played_s = np.where(np.isnan(clock.pace), np.nan, np.diff(clock.seconds))
         written_s = np.diff(score.tempo.to_seconds(clock.quarters))
         pace = _usual(played_s / written_s, written_s)
         time_ms = 1000 * (played_s * (wanted_pace or pace) / pace - written_s)
-        value_s = clock.seconds_between(notes.onset_quarters, notes.end_quarters)
         by_note = {
             SPREAD: 1000 * self._spread(onset_s, clock.quarters, clock.seconds),
             LOUDNESS: level_db - notes.level_db,
@@ -136,8 +139,8 @@ class Ruler:
 
     def _tempo(self, clock: Clock) -> Trace:
         """From the first chord of each beat to that of the next, so that swing is no change of tempo."""
-        step = np.searchsorted(self.score.positions_quarters, clock.quarters[:-1])
-        quarters = clock.quarters[np.append(run_starts(self._step_beat[step]), True)]
+        step = np.searchsorted(self.score.positions_quarters, clock.quarters)
+        quarters = clock.quarters[run_starts(self._step_beat[step])]
         taken_s = clock.seconds_between(quarters[:-1], quarters[1:])
         tempo = 60 * np.diff(quarters) / np.where(taken_s > LEAST_VALUE_S, taken_s, np.nan)
         return Trace.of(self.score.bar_at((quarters[:-1] + quarters[1:]) / 2), tempo, is_rate=True)

@@ -31,9 +31,10 @@ MOST_POINTS = 240  # on a line; beyond that each point is a mean
 MOST_DOTS = 240
 MOST_OUTLINED_NOTES = 8000  # beyond that the roll is a bitmap
 MOST_PHRASES, MOST_PHRASE_LINES = 80, 32
-LEAST_LANE_IN, USUAL_LANE_IN, MOST_LANE_IN = 0.19, 0.35, 1.0
+LEAST_LANE_IN, MOST_LANE_IN = 0.19, 0.55
 
 INK, MUTED, FAINT = "#1d2733", "#6b7785", "#e3e7ec"
+LANE_LINE, LANE_FILL = "#1f7a63", "#bfe0d6"
 COLOURS = {
     Role.WRITTEN: MUTED,
     Role.PLAYED: "#17559c",
@@ -96,7 +97,9 @@ class _Page:
 
     def _add_row(self, height_in: float, gap_in: float = HEADING_IN, has_grid: bool = True) -> Axes:
         axes = self.figure.add_axes(
-            (0, 0, 1, 1), facecolor="none", xlim=(self.bars.first, self.bars.last + 1)
+            (0, 0, 1, 1),
+            facecolor="none",
+            xlim=(self.bars.first - self.bars.length / 300, self.bars.last + 1),
         )
         self._depth_in += gap_in + height_in
         self._rows.append((axes, self._depth_in, height_in))
@@ -122,18 +125,18 @@ class _Page:
         ]
         if not shares:
             return
-        extents = [line.extent for *_, line in shares]
-        usual = max(np.nanquantile(np.maximum(line.high, -line.low), 0.97) for *_, line in shares)
-        per_inch = max(usual / USUAL_LANE_IN, max(high - low for low, high in extents) / MOST_LANE_IN)
+        extents = [panel.lane_limits(line) for *_, line in shares]
+        per_inch = max(high - low for low, high in extents) / MOST_LANE_IN
         heights_in = [max((high - low) / per_inch, LEAST_LANE_IN) + 0.03 for low, high in extents]
         axes = self._add_row(sum(heights_in), gap_in=0.06)
         axes.set_ylim(-sum(heights_in), 0)
         middles = np.array(heights_in) / 2 - np.cumsum(heights_in)
         zeros = middles - np.mean(extents, axis=1) / per_inch
-        for (*_, line), zero in zip(shares, zeros, strict=True):
-            low, mean, high = (zero + values / per_inch for values in (line.low, line.mean, line.high))
-            axes.fill_between(line.bar, np.minimum(low, zero), np.maximum(high, zero), color="#bfe0d6", lw=0)
-            axes.plot(line.bar, mean, color="#1f7a63", lw=0.7)
+        for (*_, line), extent, zero in zip(shares, extents, zeros, strict=True):
+            mean, low, high = (zero + np.clip(values, *extent) / per_inch for values in line[1:])
+            axes.fill_between(line.bar, np.minimum(low, zero), np.maximum(high, zero), color=LANE_FILL, lw=0)
+            axes.vlines(line.bar, low, high, LANE_FILL, lw=1, zorder=1)  # a lone chord has no width to fill
+            axes.plot(line.bar, mean, color=LANE_LINE, lw=0.7)
         unit = panel.measure.unit
         labels = [f"{_shortened(name, 22)}  {short_number(size)} {unit}" for name, size, _ in shares]
         axes.set_yticks(middles, labels, fontsize=7.5)
@@ -154,6 +157,9 @@ class _Page:
         title, caption = _shortened(chart.title, 80), _shortened(chart.caption, 95)
         self.figure.text(left, 1 - 0.34 / height_in, title, size=13, weight="bold")
         self.figure.text(left, 1 - 0.55 / height_in, caption, color=MUTED)
+        self.figure.text(
+            left + width, 1 - 0.55 / height_in, "darker notes are louder", color=MUTED, ha="right"
+        )
         names = {Role.PLAYED: "melody, or all parts", Role.ACCOMPANIMENT: "accompaniment"}
         names |= {Role.WRITTEN: "written"} | ({Role.OTHER: chart.other_name} if chart.other_name else {})
         self.figure.legend(
@@ -172,8 +178,8 @@ class _Page:
 
 
 def _draw_slurs(axes: Axes, phrases: Spans) -> None:
-    along = np.linspace(0, 1, 40)
-    arch = np.sqrt(1 - (2 * along - 1) ** 2)
+    angle = np.linspace(0, np.pi, 30)
+    along, arch = (1 - np.cos(angle)) / 2, np.sin(angle)
     slurs = [
         np.c_[start + (end - start) * (0.01 + 0.98 * along), arch]
         for start, end in zip(*phrases, strict=True)
@@ -220,15 +226,16 @@ def _draw_pedals(axes: Axes, chart: Chart) -> None:
 
 def _draw_panel(axes: Axes, panel: Panel, bars: Bars) -> None:
     lines, baseline = panel.lines(bars, MOST_POINTS), panel.measure.baseline
-    low, high = panel.limits(lines)
+    seen = {role: panel.traces[role].within(bars) for role in lines if role is not Role.WRITTEN}
+    dots = {role: trace for role, trace in seen.items() if len(trace.bar) <= MOST_DOTS}
+    low, high = panel.limits(dots[role].value if role in dots else lines[role].mean for role in lines)
     outliers = []
     for role, line in lines.items():
-        notes, colour = panel.traces[role].within(bars), COLOURS[role]
-        has_dots = role is not Role.WRITTEN and len(notes.bar) <= MOST_DOTS
-        if not has_dots or (role in (Role.PLAYED, Role.OTHER) and panel.measure.name != SPREAD):
+        colour = COLOURS[role]
+        if role not in dots or (role in (Role.PLAYED, Role.OTHER) and panel.measure.name != SPREAD):
             axes.plot(line.bar, line.mean, **_pen(role))
-        if has_dots:
-            axes.plot(notes.bar, notes.value, ".", color=colour, ms=4, mew=0.5)
+        if role in dots:
+            axes.plot(dots[role].bar, dots[role].value, ".", color=colour, ms=4, mew=0.5)
         elif role is Role.PLAYED and Role.OTHER not in lines and panel.measure.name != TIME:
             axes.fill_between(line.bar, line.low, line.high, color=colour, alpha=0.13, lw=0)
         if role is Role.PLAYED and panel.measure.name == TIME:
@@ -239,7 +246,7 @@ def _draw_panel(axes: Axes, panel: Panel, bars: Bars) -> None:
     if baseline is not None:
         axes.axhline(baseline, zorder=1, **_pen(Role.WRITTEN))
     axes.set_ylim(low - 0.04 * (high - low), high + 0.04 * (high - low))
-    axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10], min_n_ticks=3))
     axes.grid(axis="y")
 
 

@@ -126,7 +126,7 @@ class _Drawing:
         lines = {role: line for role, line in panel.lines(self.bars, self.columns).items() if role in STYLES}
         if Role.OTHER in lines or height < 3:
             lines.pop(Role.ACCOMPANIMENT, None)
-        low, high = panel.limits(lines)
+        low, high = panel.limits(line.mean for line in lines.values())
         labels = {}
         if measure.baseline is not None:
             level = np.full(self.columns, (measure.baseline - low) / (high - low))
@@ -174,7 +174,7 @@ class _Drawing:
         rows = []
         for name, size, trace in panel.largest_shares(self.bars):
             canvas, line = Canvas(self.columns, 2), trace.line(self.bars, self.columns)
-            low, high = line.extent
+            low, high = panel.lane_limits(line)
             below, above = (
                 self._dots(canvas, line._replace(mean=edge), low, high, True) for edge in line[2:]
             )

@@ -9,6 +9,9 @@ from melodia.table import Floats
 from melodia.views.bars import Bars
 
 LONGEST_JOIN_BARS = 2.5  # a line is broken at a longer silence, or at a passage that a take leaves out
+LEAST_VALUES_FOR_OUTLIERS = 30
+OUTLIER_SHARE = 0.02  # at either end of a scale, these values may run off it
+OUTLIER_REACH = 0.5  # if they lie beyond the rest by this share of the rest's range
 
 
 class Line(NamedTuple):
@@ -18,11 +21,6 @@ class Line(NamedTuple):
     mean: Floats
     low: Floats
     high: Floats
-
-    @property
-    def extent(self) -> tuple[float, float]:
-        """The range that holds all the values, and 0."""
-        return min(float(np.nanmin(self.low)), 0), max(float(np.nanmax(self.high)), 0)
 
 
 class Trace(NamedTuple):
@@ -59,3 +57,14 @@ class Trace(NamedTuple):
         columns = (place, mean, np.minimum.reduceat(value, first), np.maximum.reduceat(value, first))
         breaks = 1 + np.flatnonzero(np.diff(place) > max(LONGEST_JOIN_BARS, 3 * bars.length / most))
         return Line(*(np.insert(column, breaks, np.nan) for column in columns))
+
+
+def usual_range(values: Floats, least_reach: float) -> tuple[float, ...]:
+    """The lowest and highest value, if any. A fermata is left out, rather than flatten all the rest."""
+    values = np.sort(values[np.isfinite(values)])
+    if len(values) > LEAST_VALUES_FOR_OUTLIERS:
+        skipped = int(np.ceil(OUTLIER_SHARE * len(values)))
+        low, high = values[skipped], values[-1 - skipped]
+        reach = max(OUTLIER_REACH * (high - low), least_reach)
+        values = values[(values >= low - reach) & (values <= high + reach)]
+    return (*values[:1].tolist(), *values[-1:].tolist())

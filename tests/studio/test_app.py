@@ -50,12 +50,14 @@ class User:
 
     async def settle(self):
         """Wait for the work under way, or for the question that it asks."""
-        await self.pilot.pause(0)
         waiting = (WorkerState.PENDING, WorkerState.RUNNING)
-        await self.until(
-            lambda: len(self.app.screen_stack) > 1 or all(w.state not in waiting for w in self.app.workers)
-        )
-        await self.pilot.pause(0)
+        for _ in range(3):  # an answer starts a job, and that job another
+            await self.until(
+                lambda: (
+                    len(self.app.screen_stack) > 1 or all(w.state not in waiting for w in self.app.workers)
+                )
+            )
+            await self.pilot.pause(0)
 
     async def until(self, condition):
         async with asyncio.timeout(30):

@@ -34,10 +34,10 @@ def traces(chart, name):
 def test_the_curves_are_what_a_musician_would_work_out():
     chart = chart_of(FOUR_QUARTERS, Interpretation(Fixed()))
 
-    assert_allclose(traces(chart, "Time")[Role.PLAYED].bar, [1, 1.25, 1.5, 1.75])
-    assert_allclose(traces(chart, "Time")[Role.PLAYED].value, [0, 100, 0, 0])
-    assert_allclose(traces(chart, "Tempo")[Role.PLAYED].value, [120, 100, 120, 120])
-    assert_allclose(traces(chart, "Tempo")[Role.WRITTEN].value, [120] * 4)
+    assert_allclose(traces(chart, "Time")[Role.PLAYED].bar, [1, 1.25, 1.5])
+    assert_allclose(traces(chart, "Time")[Role.PLAYED].value, [0, 100, 0])
+    assert_allclose(traces(chart, "Tempo")[Role.PLAYED].value, [120, 100, 120])
+    assert_allclose(traces(chart, "Tempo")[Role.WRITTEN].value, [120] * 3)
     assert_allclose(traces(chart, "Loudness")[Role.PLAYED].value, [3, 0, 0, 0])
     assert_allclose(traces(chart, "Loudness")[Role.ACCOMPANIMENT].value, [0, 0])
     assert_allclose(traces(chart, "Articulation")[Role.PLAYED].value, [50, 100, 100, 100])
@@ -58,8 +58,8 @@ def test_a_melody_that_leads_shows_as_chord_spread():
 def test_swing_is_no_change_of_tempo():
     chart = chart_of(parse_text_score("tempo: 120\nrh: c5/8 d e f g f e d |"), interpret(rules="swing"))
 
-    assert_allclose(traces(chart, "Tempo")[Role.PLAYED].value, [120] * 4, rtol=1e-4)
-    assert list(np.sign(traces(chart, "Time")[Role.PLAYED].value)) == [1, -1] * 4
+    assert_allclose(traces(chart, "Tempo")[Role.PLAYED].value, [120] * 3, rtol=1e-4)
+    assert list(np.sign(traces(chart, "Time")[Role.PLAYED].value)) == [1, -1, 1, -1, 1, -1, 1]
 
 
 @pytest.mark.parametrize(
@@ -132,6 +132,5 @@ def test_tempos_are_averaged_by_their_times():
 
 def test_one_fermata_does_not_flatten_the_scale():
     values = np.append(np.tile([-20.0, 30], 20), 900)
-    panel = Panel(MEASURES[1], {Role.PLAYED: Trace(np.linspace(1, 4, 41), values)}, {})
 
-    assert panel.limits(panel.lines(Bars(1, 4), 100)) == (-20, 30)
+    assert Panel(MEASURES[1], {}, {}).limits([values]) == (-20, 30)

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 import mido
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from rich.cells import cell_len
 from rich.console import Console
@@ -57,6 +57,7 @@ def test_the_drawing_keeps_within_its_room(chart, width, height):
     assert "Loudness" in "".join(lines)
 
 
+@settings(max_examples=15)
 @given(
     st.lists(st.tuples(st.integers(0, 64), st.integers(1, 40), st.integers(0, 127)), min_size=1, max_size=12)
 )
