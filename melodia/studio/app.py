@@ -237,6 +237,7 @@ class Studio(Desk):
         if answer is not None:
             async with self.job():
                 wanted = typed_path(answer)
+                wanted = wanted / name.name if wanted.is_dir() else wanted
                 wanted = wanted if wanted.suffix else Path(f"{wanted}{name.suffix}")
                 check(wanted)
                 refuse_overwrite(wanted, *(piece.path for piece in self.pieces), *self._inputs)

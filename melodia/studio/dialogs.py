@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, TypeVar
 
 from rich.text import Text
 from textual.app import ComposeResult
@@ -13,14 +13,25 @@ from textual.widgets import Input, OptionList, Static
 
 from melodia.cli.output import plain
 
-_CSS = """
-{0} {{ align: center middle; }}
-{0} #box {{ width: 76; max-width: 100%; height: auto; max-height: 100%; padding: 0 1;
-           border: round $accent; background: $surface; border-subtitle-color: $text-muted; }}
-{0} Input, {0} Input:focus {{ height: 1; margin-top: 1; padding: 0 1; border: none; background: $panel; }}
-{0} OptionList {{ height: auto; max-height: 14; margin-top: 1; padding: 0; border: none;
-                 text-wrap: nowrap; text-overflow: ellipsis; }}
-"""
+Answer = TypeVar("Answer")
+
+
+class Dialog(ModalScreen[Answer]):
+    """A box in the middle of the screen."""
+
+    DEFAULT_CSS = """
+    Dialog { align: center middle; }
+    Dialog #box { width: 76; max-width: 100%; height: auto; max-height: 100%; padding: 0 1;
+                  border: round $accent; background: $surface; border-subtitle-color: $text-muted; }
+    Dialog #box Input { height: 1; margin-top: 1; padding: 0 1; border: none; background: $panel; }
+    Dialog #box OptionList { height: auto; max-height: 14; margin-top: 1; padding: 0; border: none;
+                             text-wrap: nowrap; text-overflow: ellipsis; }
+    """
+
+    def action_answer(self, answer: Answer) -> None:
+        """Close, once: a key that repeats may arrive again before the box has gone."""
+        if self.is_active:
+            self.dismiss(answer)
 
 
 class Choice(NamedTuple):
@@ -30,12 +41,11 @@ class Choice(NamedTuple):
     value: str
 
 
-class Question(ModalScreen[str | None]):
+class Question(Dialog[str | None]):
     """Takes typed text, or one of the choices that the text leaves. Escape gives None."""
 
-    DEFAULT_CSS = _CSS.format("Question")
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("escape", "dismiss(None)"),
+        Binding("escape", "answer(None)"),
         Binding("down", "move(1)"),
         Binding("up", "move(-1)"),
         Binding("pagedown", "move(12)"),
@@ -95,16 +105,15 @@ class Question(ModalScreen[str | None]):
         if answer.endswith(os.sep) and self._choices:
             self._type(answer)
         else:
-            self.dismiss(answer)
+            self.action_answer(answer)
 
 
-class Confirmation(ModalScreen[bool]):
+class Confirmation(Dialog[bool]):
     """Only `y` says yes, so a second press of Enter does no harm."""
 
-    DEFAULT_CSS = _CSS.format("Confirmation")
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("y,Y", "dismiss(True)"),
-        Binding("n,N,escape", "dismiss(False)"),
+        Binding("y,Y", "answer(True)"),
+        Binding("n,N,escape", "answer(False)"),
     ]
 
     def __init__(self, question: str) -> None:
@@ -117,11 +126,10 @@ class Confirmation(ModalScreen[bool]):
             yield Static(Text(plain(self._question), "bold"))
 
 
-class Notice(ModalScreen[None]):
+class Notice(Dialog[None]):
     """Text to read."""
 
-    DEFAULT_CSS = _CSS.format("Notice")
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,enter,q,question_mark", "dismiss")]
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,enter,q,question_mark", "answer(None)")]
 
     def __init__(self, text: Text) -> None:
         super().__init__()

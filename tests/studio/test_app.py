@@ -244,6 +244,16 @@ async def test_zooming_paging_clicking_and_help(user):
     assert "bar 16" in user.screen
 
 
+@in_studio("scale.melodia", preset="piano")
+async def test_a_held_enter_key_answers_once(user):
+    await user.press("g", "3")
+    for _ in range(3):
+        user.app.simulate_key("enter")
+
+    await user.until(lambda: "bar 3/4" in user.screen)
+    await user.settle()
+
+
 def test_without_a_terminal_it_says_so(run):
     code, _, err = run("studio", "fur-elise")
 
