@@ -58,9 +58,13 @@ def deviations_of(prediction: Prediction, attributes: Attributes, *, pedal: bool
 
 
 def _log_stretch(prediction: Prediction, attributes: Attributes) -> Floats:
-    """The piece lasts about as long as written, and a net may soften a written slowing but not undo it."""
+    """The piece keeps its length up to its ending, and a written slowing may be softened but not undone."""
     timeline = attributes.timeline
     log_stretch = prediction.log_stretch.clip(-MAX_LOG_STRETCH, MAX_LOG_STRETCH)
+    before_end_s = timeline.step_s * (
+        timeline.onset_s <= timeline.position_s[0] + 0.9 * timeline.step_s.sum()
+    )
+    log_stretch -= np.log((before_end_s @ np.exp(log_stretch) + 1e-9) / (before_end_s.sum() + 1e-9))
     slowness = np.log(np.maximum(timeline.step_s, 1e-9) / np.diff(attributes.score.positions_quarters))
     held_back = slowness - window_mean(timeline.onset_s, slowness, 6, 0)
     return np.where(held_back > 0.15, np.maximum(log_stretch, -held_back / 2), log_stretch)
