@@ -6,17 +6,9 @@ from contextlib import contextmanager
 
 import typer
 
+from melodia.wording import plain
+
 Progress = Callable[[int, int], None]  # called with the work done and the total
-
-
-def plain(text: str) -> str:
-    """One line, with control characters and undecodable bytes spelled out."""
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
-
-
-def minutes_and_seconds(seconds: float) -> str:
-    """A length of time, as 3:07."""
-    return "{}:{:02}".format(*divmod(round(seconds), 60))
 
 
 def say(line: str = "") -> None:

@@ -13,7 +13,6 @@ from textual.app import App, ComposeResult
 from textual.containers import Horizontal
 from textual.widgets import OptionList, Static
 
-from melodia.cli.output import minutes_and_seconds, plain
 from melodia.errors import MelodiaError
 from melodia.formats import find_score
 from melodia.studio.knobs import RULE_KNOBS
@@ -22,6 +21,7 @@ from melodia.studio.piece import Piece, Wish
 from melodia.studio.settings import Settings
 from melodia.studio.widgets import ChartView, KnobList
 from melodia.views.terminal import fitted
+from melodia.wording import minutes_and_seconds, plain
 
 FOLLOW_EVERY_S = 0.1
 _ENDING_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGTSTP", "SIGBREAK")

@@ -11,7 +11,7 @@ from textual.containers import Vertical, VerticalScroll
 from textual.screen import ModalScreen
 from textual.widgets import Input, OptionList, Static
 
-from melodia.cli.output import plain
+from melodia.wording import plain
 
 Answer = TypeVar("Answer")
 

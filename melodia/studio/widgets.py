@@ -80,7 +80,7 @@ class ChartView(Widget):
     def __init__(self) -> None:
         super().__init__()
         self.chart: Chart | None = None
-        self._cursor_bar = 0.0
+        self._cursor = 0  # its column
         self._strips: list[Strip] | None = None
 
     def show(self, chart: Chart) -> None:
@@ -90,22 +90,19 @@ class ChartView(Widget):
 
     def point_at(self, bar: float) -> None:
         """Move the cursor."""
-        before, self._cursor_bar = self._cursor_column(), bar
-        if (after := self._cursor_column()) != before:
-            self.refresh(*(Region(column, 0, 1, self.size.height) for column in (before, after)))
+        columns, before = max(self.size.width - MARGIN, 1), self._cursor
+        self._cursor = MARGIN + int(self.chart.bars.columns(bar, columns)) if self.chart else 0
+        if self._cursor != before:
+            self.refresh(*(Region(column, 0, 1, self.size.height) for column in (before, self._cursor)))
 
     def render_line(self, y: int) -> Strip:
-        width, height = self.size
+        if not self._strips or y >= len(self._strips):  # it may have grown before its resize event
+            self._strips = self._drawn()
+        strip, column = self._strips[y], self._cursor
         if self.chart is None:
-            hint = "Press o to open a score." if y == height // 2 else ""
-            return Strip([Segment(hint.center(width), self.rich_style)])
-        if self._strips is None:
-            rows = draw(self.chart, width, height, has_colour=not self.app.no_color)
-            self._strips = [Strip(row).apply_style(self.rich_style) for row in rows]
-        strip = self._strips[y] if y < len(self._strips) else Strip([])
-        strip, column = strip.adjust_cell_length(width, self.rich_style), self._cursor_column()
-        cursor = Strip(Segment.apply_style(strip.crop(column, column + 1), post_style=self._CURSOR))
-        return Strip.join([strip.crop(0, column), cursor, strip.crop(column + 1)])
+            return strip
+        under = Strip(Segment.apply_style(strip.crop(column, column + 1), post_style=self._CURSOR))
+        return Strip.join([strip.crop(0, column), under, strip.crop(column + 1)])
 
     def on_resize(self) -> None:
         self._strips = None
@@ -115,9 +112,14 @@ class ChartView(Widget):
             share = (event.x - MARGIN + 0.99) / (self.size.width - MARGIN)
             self.post_message(self.BarClicked(int(self.chart.bars.first + share * self.chart.bars.length)))
 
-    def _cursor_column(self) -> int:
-        columns = max(self.size.width - MARGIN, 1)
-        return MARGIN + int(self.chart.bars.columns(self._cursor_bar, columns)) if self.chart else 0
+    def _drawn(self) -> list[Strip]:
+        (width, height), style = self.size, self.rich_style
+        if self.chart is None:
+            rows = [*[[]] * (height // 2), [Segment("Press o to open a score.".center(width))]]
+        else:
+            rows = draw(self.chart, width, height, has_colour=not self.app.no_color)
+        rows += [[]] * (height - len(rows))
+        return [Strip(row).adjust_cell_length(width).apply_style(style) for row in rows]
 
 
 def _row(knob: Knob | None, settings: Settings) -> Text:
@@ -135,7 +137,7 @@ def _dial_row(knob: Dial, settings: Settings) -> Text:
     number = f"{value:.0f}" if knob.step == 1 or abs(value) >= 10 else f"{value:.2f}"
     if knob not in RULE_KNOBS:
         return _spaced(f" {knob.name}", number)
-    if knob.name in settings.rules.weights:
+    if value and knob.name not in settings.muted:
         return _spaced(f" ● {knob.name}", number)
     return _spaced(f" ○ {knob.name}", f"({number})" if value else "off", "dim")
 

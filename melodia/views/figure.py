@@ -15,7 +15,6 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
-from melodia.cli.output import plain
 from melodia.errors import MelodiaError
 from melodia.files import write_bytes
 from melodia.views.bars import Bars
@@ -23,6 +22,7 @@ from melodia.views.chart import Chart, Panel, Role, short_number
 from melodia.views.curves import SPREAD, TIME, Spans
 from melodia.views.roll import pitch_name
 from melodia.views.trace import Line
+from melodia.wording import plain
 
 FIGURE_SUFFIXES = (".png", ".svg", ".pdf")
 WIDTH_IN, LEFT_IN, RIGHT_IN, TOP_IN, BOTTOM_IN, HEADING_IN = 11.0, 0.75, 0.3, 0.6, 0.5, 0.3

@@ -6,13 +6,13 @@ from rich.console import Console
 from rich.segment import Segment, Segments
 from rich.style import Style
 
-from melodia.cli.output import plain
 from melodia.table import Bools
 from melodia.views.canvas import BLANK_BRAILLE, Canvas
 from melodia.views.chart import Chart, Panel, Role, short_number
 from melodia.views.curves import SPREAD, TIME
 from melodia.views.roll import pitch_name
 from melodia.views.trace import Line
+from melodia.wording import plain
 
 Row = list[Segment]
 

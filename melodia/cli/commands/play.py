@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from melodia.cli.output import minutes_and_seconds, progress, say, warn
+from melodia.cli.output import progress, say, warn
 from melodia.cli.performer_options import takes_interpretation
 from melodia.errors import MelodiaError
+from melodia.wording import minutes_and_seconds
 
 if TYPE_CHECKING:
     from melodia.devices import Device

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from melodia.cli.output import minutes_and_seconds, say, warn
+from melodia.cli.output import say, warn
 from melodia.errors import MelodiaError
+from melodia.wording import minutes_and_seconds
 
 if TYPE_CHECKING:
     from melodia.live.take import Take

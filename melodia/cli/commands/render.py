@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from melodia.cli.output import fail, minutes_and_seconds, progress, say, warn
+from melodia.cli.output import fail, progress, say, warn
 from melodia.cli.performer_options import takes_interpretation
+from melodia.wording import minutes_and_seconds
 
 if TYPE_CHECKING:
     from melodia.batch import Outcome

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from melodia.collector import collector_paused
 from melodia.errors import MelodiaError
 from melodia.formats.csound.arithmetic import number_of
 from melodia.formats.csound.document import Document, Passage, split_document
@@ -16,7 +17,6 @@ from melodia.formats.csound.sketch import Studio
 from melodia.formats.csound.statement import Statement
 from melodia.formats.csound.statements import Section, read_sections
 from melodia.formats.music5.reader import is_music5, parse_music5
-from melodia.formats.notation.collector import collector_paused
 from melodia.formats.notelist.fields import Instrument, Reading
 from melodia.formats.notelist.guessing import guess_from_values, guess_full_scale
 from melodia.formats.notelist.overrides import read_overrides

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from melodia.collector import collector_paused
 from melodia.files import read_bytes, refuse_overwrite
 from melodia.formats.csound.document import csd_text
 from melodia.formats.csound.instruments import export_orchestra, stand_in_orchestra
@@ -10,7 +11,6 @@ from melodia.formats.csound.reader import CsoundText
 from melodia.formats.csound.statement import Statement
 from melodia.formats.music5.reader import Music5Text
 from melodia.formats.music5.writer import music5_bytes
-from melodia.formats.notation.collector import collector_paused
 from melodia.formats.notelist.export import RELEASE_S, plain_notes, safe_title
 from melodia.formats.notelist.performing import Changes, perform_rows
 from melodia.formats.notelist.piece import NoteListSource

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from melodia.collector import collector_paused
 from melodia.errors import MelodiaError
 from melodia.formats.music5.cards import TIMED, Card, read_cards
 from melodia.formats.music5.wiring import read_wiring
-from melodia.formats.notation.collector import collector_paused
 from melodia.formats.notelist.fields import Instrument, Reading
 from melodia.formats.notelist.guessing import guess_from_values
 from melodia.formats.notelist.overrides import Overrides, read_overrides

@@ -3,9 +3,9 @@
 from dataclasses import replace
 from pathlib import Path
 
+from melodia.collector import collector_paused
 from melodia.errors import MelodiaError
 from melodia.files import read_text
-from melodia.formats.notation.collector import collector_paused
 from melodia.formats.notation.realise import realise
 from melodia.formats.text.layout import lay_out
 from melodia.formats.text.phrases import fitted_to_notes

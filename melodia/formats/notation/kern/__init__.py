@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
+from melodia.collector import collector_paused
 from melodia.errors import MelodiaError
 from melodia.files import read_text
-from melodia.formats.notation.collector import collector_paused
 from melodia.formats.notation.kern.spines import Spine, assign_parts, rearranged
 from melodia.formats.notation.kern.tokens import read_token
 from melodia.formats.notation.realise import realise

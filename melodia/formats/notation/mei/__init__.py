@@ -4,9 +4,9 @@ from dataclasses import replace
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
+from melodia.collector import collector_paused
 from melodia.errors import MelodiaError
 from melodia.files import read_bytes
-from melodia.formats.notation.collector import collector_paused
 from melodia.formats.notation.instruments import SNARE_DRUM
 from melodia.formats.notation.mei.controls import Controls, place_of
 from melodia.formats.notation.mei.layers import XML_ID, Anchor, Head, LayerReader, children

@@ -3,9 +3,9 @@
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
+from melodia.collector import collector_paused
 from melodia.errors import MelodiaError
 from melodia.files import read_bytes
-from melodia.formats.notation.collector import collector_paused
 from melodia.formats.notation.musicxml.instruments import instrument_of
 from melodia.formats.notation.musicxml.part import PartReader
 from melodia.formats.notation.realise import check_part_count, realise
