@@ -35,8 +35,10 @@ def process_s(score: Path, options: str, folder: Path) -> float:
 
 
 def whole_process(folder: Path) -> None:
-    score = Path(sys.argv[1]) if len(sys.argv) > 1 else folder / "usual.mid"
-    if not score.exists():
+    if len(sys.argv) > 1:
+        score = Path(sys.argv[1])
+    else:
+        score = folder / "usual.mid"
         melodia.write(melodia.perform(parse_text_score(TWO_BARS * 132), amount=0), score)
     runs = [{options: process_s(score, options, folder) for options in OPTIONS} for _ in range(RUNS)]
     best = {options: min(run[options] for run in runs) for options in OPTIONS}

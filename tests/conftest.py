@@ -34,6 +34,14 @@ def run(tmp_path, monkeypatch, capsys):
     return run_command
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    """Keeps the curves of fuzzy rules and moods out of the user's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     """CI provides everything that tests need, so there a skip is a failure."""

@@ -8,12 +8,14 @@ import numpy as np
 from melodia.analysis import Attributes
 from melodia.deviations import Deviations, Pedalling
 from melodia.nets.prediction import PASSAGE_REACH_S, Prediction, deviations_of
+from melodia.notes import Mark
 from melodia.rules.pedal import pedalling
 from melodia.runs import group_mean, run_starts, window_mean
 from melodia.table import Floats, Ints
 
 PASSAGE_FREEDOM_DB = 1.2  # under half a dynamic mark, so that no two marks change places
 LEAST_CHANGE_DB = 2.0
+MOST_ADDED_S = 1.0
 CLOSE_S = 5.0
 LEAST_FACTOR = 0.05
 
@@ -34,26 +36,35 @@ def keep_level(played: Deviations, attributes: Attributes) -> Deviations:
 
 
 def keep_marks(played: Deviations, attributes: Attributes) -> Deviations:
-    """Written dynamics, accents, staccato, slurs and ritardandi stay, by the limits that hold for a net."""
+    """Written dynamics, accents, staccato, slurs and ritardandi stay. Notes have the limits of a net's."""
     rows, is_main = attributes.timeline.main_rows, attributes.notes.is_main
     level_db, has_pedal = played.level_db[rows], bool(played.pedal.any())
     pedal = played.pedal if has_pedal else pedalling(attributes)  # fingers then hold what it would have
     prediction = Prediction(
-        np.log(np.maximum(1 + played.stretch, LEAST_FACTOR)),
+        np.zeros(len(pedal)),
         (pedal > Pedalling.UP).astype(np.float64),
-        np.zeros(len(played.pedal)),
+        np.zeros(len(pedal)),
         attributes.timeline.main.level_db + level_db - _beyond_dynamics(level_db, attributes),
         np.log(np.maximum(1 + played.articulation[rows], LEAST_FACTOR)),
         played.shift_ms[rows],
     )
     limited = deviations_of(prediction, attributes, pedal=has_pedal)
     return Deviations(
-        limited.stretch - played.stretch,
+        played.stretch.clip(*_stretch_limits(attributes)) - played.stretch,
         np.zeros_like(played.pedal),
         (limited.shift_ms - played.shift_ms)[rows][attributes.principal],
         (limited.level_db[rows] + level_db.mean() - level_db)[attributes.principal],
         np.where(is_main, limited.articulation, 0) - played.articulation,
     )
+
+
+def _stretch_limits(attributes: Attributes) -> tuple[Floats, Floats]:
+    """A written slowing is not undone, a fermata already includes its hold, and no chord lasts for ever."""
+    timeline, tempo_qpm = attributes.timeline, attributes.lead.tempo_qpm
+    is_held_back = tempo_qpm < 0.85 * window_mean(timeline.onset_s, tempo_qpm, 6, 0)
+    has_fermata = np.bincount(timeline.first, timeline.main.has(Mark.FERMATA), timeline.step_count) > 0
+    most = np.minimum(MOST_ADDED_S / np.maximum(timeline.step_s, 1e-9), np.where(has_fermata, 0.15, 1.5))
+    return np.where(is_held_back, -0.07, -0.5), most
 
 
 def _beyond_dynamics(level_db: Floats, attributes: Attributes) -> Floats:
@@ -80,7 +91,7 @@ def _dynamics_so_far(attributes: Attributes) -> Ints:
 
 # In the order in which they are applied.
 KEEPS: dict[str, Callable[[Deviations, Attributes], Deviations]] = {
-    "marks": keep_marks,
     "speed": keep_speed,
+    "marks": keep_marks,
     "level": keep_level,
 }

@@ -51,14 +51,15 @@ def parse_rule_base(text: str, language: Language, name: str = "<text>") -> Rule
     parser, sentences = _Parser(language), []
     for number, line in enumerate(text.split("\n"), 1):
         line = line.partition("#")[0].strip(" \t\u00a0;,.")
+        if not (words := _words(line)):
+            continue
         with _at(name, number):
-            words = _words(line)
             if line.startswith("["):
                 parser.read_heading(line)
-            elif words[:1] == ["if"]:
+            elif words[0] == "if":
                 sentences.append((number, words, parser.group))
                 _refuse_over(len(sentences), MAX_RULES, "rules")
-            elif words:
+            else:
                 parser.read_statement(words)
     if not sentences:
         raise MelodiaError(f"{name}: no rules; write a line such as 'if leap is large then timing is slower'")

@@ -96,8 +96,13 @@ def load_fuzzy(name: str | Path | None = None, *, pedal: bool = True) -> FuzzyPe
 
 def load_rule_base(name: str | Path | None = None) -> RuleBase:
     """The same as a rule base."""
-    path = _shipped(BEST_BASE) if name is None else locate(name, "fuzzy rule base", "rules", ".fuzzy")
+    path = find_rule_base(name)
     return read_rule_base(read_text(path), str(path))
+
+
+def find_rule_base(name: str | Path | None = None) -> Path:
+    """The same as a file."""
+    return _shipped(BEST_BASE) if name is None else locate(name, "fuzzy rule base", "rules", ".fuzzy")
 
 
 def read_rule_base(text: str, name: str = "<text>") -> RuleBase:

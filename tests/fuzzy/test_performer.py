@@ -57,6 +57,22 @@ def test_keep_level_and_speed_take_away_the_mean():
     assert_allclose(played.stretch, [0.075, -0.075] * 3, atol=1e-6)
 
 
+def test_keep_marks_adds_a_second_at_most_and_little_to_a_fermata():
+    played = play(
+        "keep marks\nif beat is strong then timing is slower with weight 8", "rh: c5/1 | d5/2^ r/2 |"
+    )
+
+    assert_allclose(played.stretch[:2], [0.5, 0.15])
+
+
+def test_keep_marks_does_not_undo_a_written_slowing():
+    rules = "keep marks\nif duration is not tiny then timing is much faster"
+
+    played = play(rules, "rh: c5/4 d e f | g a b c |\ntempo: 60\nrh: c5/4 d e f |")
+
+    assert_allclose(played.stretch[7:9], [-0.3, -0.07], atol=1e-6)
+
+
 def test_keep_marks_holds_staccato_and_slurs_against_the_rules():
     rules = """pedal 0
                keep marks
@@ -92,7 +108,7 @@ def test_a_shipped_base_brings_out_the_tune_slows_at_the_end_and_pedals_as_the_r
     played = load_fuzzy(name).deviations(attributes)
 
     assert played.level_db[attributes.is_melody].mean() > played.level_db[~attributes.is_melody].mean() + 2
-    assert played.stretch[-2:].mean() > 0.25
+    assert played.stretch[-2] > 0.2
     assert played.pedal.tolist() == pedalling(attributes).tolist()
 
 

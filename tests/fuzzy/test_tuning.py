@@ -3,7 +3,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from melodia import Attributes, Interpretation, MelodiaError
+from melodia import Attributes, Interpretation, MelodiaError, perform, write
 from melodia.fuzzy.base import Term
 from melodia.fuzzy.inference import Controller
 from melodia.fuzzy.performer import FuzzyPerformer, read_rule_base
@@ -84,3 +84,15 @@ def test_a_start_with_too_many_rules_is_cut_to_a_hundred():
 def test_takes_without_expression_are_refused():
     with pytest.raises(MelodiaError, match="too short or too even"):
         tune_rule_base([piece(0, "if kind is grace then loudness is softer", notes=6)])
+
+
+def test_the_command_writes_a_base_that_plays_and_keeps_the_terms_of_its_start(run):
+    player = piece(0)
+    write(perform(player.score, amount=0), Path("takes/study/score.mid"))
+    write(player.takes[0].performance, Path("takes/study/take.mid"))
+
+    code, _, _ = run("train-net", "takes", "--arch", "fuzzy", "--fuzzy-rules", "tuned", "-o", "mine.fuzzy")
+
+    assert code == 0
+    assert "# Terms: CC BY-NC-SA 4.0" in Path("mine.fuzzy").read_text()
+    assert run("render", "fur-elise", "--fuzzy-rules", "mine.fuzzy", "-o", "out.mid")[0] == 0

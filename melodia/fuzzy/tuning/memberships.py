@@ -96,6 +96,6 @@ def _drawn(regression: Regression, indices: list[int], controller: Controller) -
     totals: dict[str, Floats] = {}
     for index in indices:
         rule = regression.rules[index]
-        values = regression.weights[index] * regression.values(rule, controller)
+        values = regression.timid_weights[index] * regression.values(rule, controller)
         totals[output_of(rule)] = totals.get(output_of(rule), 0) + values
     return totals

@@ -79,7 +79,7 @@ def _sample(
     """For some of an output's rows: each condition's truth, the weighted shortfall, and the row's weight."""
     rows, hint = regression.lesson.rows(output), regression.lesson.hints[output]
     drawn = np.zeros(len(rows.piece))
-    for rule, rule_weight in zip(regression.rules, regression.weights, strict=True):
+    for rule, rule_weight in zip(regression.rules, regression.timid_weights, strict=True):
         if output_of(rule) == output:
             drawn += rule_weight * regression.values(rule, controller)
     drawn = hint.scaled(drawn)

@@ -8,10 +8,12 @@ from numpy.typing import NDArray
 from melodia.fuzzy.base import Rule
 from melodia.fuzzy.inference import Controller
 from melodia.fuzzy.tuning.lesson import Lesson
-from melodia.rules.fitting import MOST_GAIN, PRIOR_SPREAD, WANTED_SPREAD
+from melodia.rules.fitting import MOST_GAIN, PRIOR_SPREAD
 from melodia.table import Floats
 
 Column = NDArray[np.float32]
+# Shares of the variation of the takes' mean, which is less than that of any one take.
+WANTED_SPREAD = {"rubato": 1.0, "loudness": 0.8}
 _STIFFNESS = 1 / PRIOR_SPREAD**2
 
 
@@ -82,13 +84,13 @@ class Regression:
         return np.asarray(pull**2 / (size + _STIFFNESS * self.boldness**2))
 
     def gain_of_moving(self, change: Column) -> float:
-        """The gain if the curves were moved so, by rules at their present weights, and those then refitted."""
-        pull, size = self._unexplained(change[None] / np.float32(self.boldness))
+        """The gain if the rules, at their `timid_weights`, moved the curves so, and were then refitted."""
+        pull, size = self._unexplained(change[None])
         return float(2 * pull[0] - size[0])
 
     def losses_of_removing(self) -> Floats:
         """For each rule, the loss without it."""
-        return np.asarray((self.weights / self.boldness) ** 2 / np.diag(self._inverse))
+        return np.asarray(self.timid_weights**2 / np.diag(self._inverse))
 
     def _unexplained(self, columns: Column) -> tuple[Floats, Floats]:
         """Each column's product with the residual, and the squared size of what the rules cannot do of it."""
@@ -98,8 +100,11 @@ class Regression:
 
     def _solve(self) -> None:
         stiffness = _STIFFNESS * self.boldness**2
-        prior = np.array([rule.weight for rule in self.rules]) / self.boldness
+        # The closing ritardando is foreseen in full, so it is no timider than the player's.
+        is_close = [any(each.term.variable == "ending" for each in rule.conditions) for rule in self.rules]
+        boldness = np.where(is_close, 1, self.boldness)
+        prior = np.array([rule.weight for rule in self.rules]) / boldness
         self._inverse = np.linalg.inv(self._products + stiffness * np.eye(len(self.rules)))
-        timid = self._inverse @ (self.columns @ self.played + stiffness * prior)
-        self._residual = self.played - timid.astype(np.float32) @ self.columns
-        self.weights: Floats = self.boldness * timid
+        self.timid_weights: Floats = self._inverse @ (self.columns @ self.played + stiffness * prior)
+        self._residual = self.played - self.timid_weights.astype(np.float32) @ self.columns
+        self.weights: Floats = boldness * self.timid_weights
