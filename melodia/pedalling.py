@@ -40,6 +40,20 @@ def play_pedal(score: Score, choices: Ints, time_map: TimeMap, last_release_s: f
     return pedal.take(np.argsort(pedal.time_s, kind="stable"))
 
 
+def is_pedal_down(pedal: PlayedPedal, time_s: Floats) -> Bools:
+    """Whether the sustain pedal is down at each time."""
+    return np.asarray(np.append(0, pedal.value)[np.searchsorted(pedal.time_s, time_s)] >= DOWN_FROM)
+
+
+def pedalled_steps(score: Score, choices: Ints) -> Bools:
+    """For each step, whether the pedal ends up down in its middle, by the score's marks or by the choices."""
+    if not len(score.pedal):
+        return choices != Pedalling.UP
+    position_s = score.tempo.to_seconds(score.positions_quarters)
+    pedal = play_pedal(score, choices, score.tempo, position_s[-1])
+    return is_pedal_down(pedal, (position_s[:-1] + position_s[1:]) / 2)
+
+
 def _follow_marks(time_s: Floats, value: Ints, last_release_s: float) -> tuple[Floats, Ints]:
     """One part's written movements, with each lift long enough and a last one."""
     times = time_s.tolist()

@@ -5,10 +5,8 @@ import numpy as np
 from melodia.analysis import Attributes
 from melodia.deviations import Pedalling
 from melodia.nets.columns import shifted
-from melodia.runs import window_mean
 from melodia.table import Floats, Ints
 
-SMOOTHING_S = 0.12
 LEAST_HOLD_S = 0.25
 CHANGE_DUE = 0.55  # the summed probability at which a change falls due
 NEW_CHORD_BONUS = 0.12
@@ -22,8 +20,7 @@ def choose_pedal(down: Floats, change: Floats, attributes: Attributes) -> Ints:
     """
     timeline = attributes.timeline
     onset_s = timeline.onset_s
-    # A change on a short step reads as "up" in its middle, which is no reason to leave the pedal up.
-    is_down = (down + window_mean(onset_s, down, SMOOTHING_S, SMOOTHING_S)) / 2 >= 0.5
+    is_down = down >= 0.5
     urge = change + NEW_CHORD_BONUS * attributes.harmony.chord_start
     is_peak = (urge >= shifted(urge, -1)) & (urge >= shifted(urge, 1)) & (urge > NEW_CHORD_BONUS)
     candidates = np.flatnonzero(is_down & (timeline.chord_size > 0) & (is_peak | (urge > 0.5)))

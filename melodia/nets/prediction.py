@@ -8,6 +8,7 @@ from melodia.analysis import Attributes
 from melodia.deviations import Deviations
 from melodia.nets.foot import choose_pedal
 from melodia.notes import Mark
+from melodia.pedalling import pedalled_steps
 from melodia.runs import group_mean, window_mean
 from melodia.table import Bools, Floats
 
@@ -23,7 +24,7 @@ DECORATION_DB = -1.5
 # Key-down time as a share of the written value:
 SHORTEST, LONGEST = 0.12, 1.6
 LONGEST_STACCATO = 0.6
-SHORTEST_JOINED = 0.92  # under a slur or tenuto, unless the pedal joins the notes
+SHORTEST_JOINED = 1.0  # under a slur or tenuto, unless the pedal joins the notes
 OTHER_INSTRUMENT_SHARE = 0.25  # of a pianist's shortening, which relies on the pedal and on strings that ring
 MAX_OVERLAP_S = 0.12
 
@@ -42,15 +43,17 @@ class Prediction(NamedTuple):
 
 
 def deviations_of(prediction: Prediction, attributes: Attributes, *, pedal: bool = True) -> Deviations:
-    """A prediction made playable. Without `pedal`, fingers hold what the pedal would have."""
+    """A prediction made playable. Where the net's pedal is not used, fingers hold what it would have."""
     timeline, is_main = attributes.timeline, attributes.notes.is_main
     is_piano = attributes.score.is_piano[timeline.main_rows]
     pedalling = choose_pedal(prediction.pedal_down, prediction.pedal_change, attributes)
-    is_pedalled = pedalling[timeline.first] > 0
-    touch = _articulation(prediction, attributes, is_piano & (pedal | ~is_pedalled), is_pedalled & pedal)
+    counts_on_pedal = pedalling[timeline.first] > 0
+    pedalling *= pedal and is_piano.any()
+    is_pedalled = is_piano & pedalled_steps(attributes.score, pedalling)[timeline.first]
+    touch = _articulation(prediction, attributes, is_pedalled | (is_piano & ~counts_on_pedal), is_pedalled)
     return Deviations(
         np.expm1(_log_stretch(prediction, attributes)),
-        pedalling * (pedal and is_piano.any()),
+        pedalling,
         _shift_ms(prediction, attributes)[attributes.principal],
         _level_db(prediction, attributes)[attributes.principal] + DECORATION_DB * ~is_main,
         touch[attributes.principal] * is_main,

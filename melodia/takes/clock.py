@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from melodia.pedalling import DOWN_FROM
+from melodia.pedalling import DOWN_FROM, is_pedal_down
 from melodia.performance import Performance, PlayedPedal
 from melodia.runs import group_mean
 from melodia.score import Score
-from melodia.table import Bools, Floats
+from melodia.table import Floats
 from melodia.takes.alignment import CUT_CHORDS, Alignment
 
 BEAT_S = 0.55
@@ -65,11 +65,6 @@ def beat_grid(score: Score, clocks: Iterable[Clock]) -> Floats:
     beat = 2 ** np.round(np.log2(BEAT_S / np.clip(quarter_s, 0.01, 30)))
     onset = score.notes.onset_quarters
     return np.asarray(np.arange(np.ceil(onset[0] / beat), np.floor(onset[-1] / beat + 1e-6) + 1) * beat)
-
-
-def is_pedal_down(pedal: PlayedPedal, time_s: Floats) -> Bools:
-    """Whether the sustain pedal is down at each time."""
-    return np.asarray(np.append(0, pedal.value)[np.searchsorted(pedal.time_s, time_s)] >= DOWN_FROM)
 
 
 def step_pedal(score: Score, pedal: PlayedPedal, clock: Clock) -> tuple[Floats, Floats]:

@@ -7,12 +7,13 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from melodia.pedalling import is_pedal_down
 from melodia.performance import Performance
 from melodia.runs import distinct
 from melodia.score import Score
 from melodia.table import Floats
 from melodia.takes.alignment import Alignment, align
-from melodia.takes.clock import TREND_REACH_BEATS, beat_grid, is_pedal_down, log_articulation, read_clock
+from melodia.takes.clock import TREND_REACH_BEATS, beat_grid, log_articulation, read_clock
 from melodia.takes.piece import Piece
 from melodia.takes.series import running_median
 
