@@ -8,6 +8,7 @@ from melodia.table import Floats
 
 WANTED_SPREAD = 0.85
 MAX_GAINS = {"log_stretch": 1.45, "level_db": 1.5, "log_articulation": 1.25, "shift_ms": 1.45}
+TIMING_OUTPUTS = ("log_stretch", "shift_ms")  # scaled together, to keep their balance
 
 
 def lively_gain(name: str, played: Sequence[Floats], wanted: Sequence[Floats]) -> float:

@@ -25,9 +25,9 @@ def read_out(arrays: Mapping[str, Matrix], states: States) -> Prediction:
         (hidden @ arrays[f"{head}.weight"] + arrays[f"{head}.bias"]).T.astype(np.float64)
         for head, hidden in zip(HEADS, states, strict=True)
     )
-    return Prediction(log_stretch, probability(down), probability(change), *of_notes)
+    return Prediction(log_stretch, _probability(down), _probability(change), *of_notes)
 
 
-def probability(logit: Floats) -> Floats:
+def _probability(logit: Floats) -> Floats:
     """The logistic function."""
     return np.asarray(0.5 + 0.5 * np.tanh(logit / 2))

@@ -13,7 +13,7 @@ from melodia.nets.net import PERCEPTRONS, load_net
 from melodia.nets.perceptron.network import FEEDBACK, LANE_STEPS, Perceptron, context, linked
 from melodia.nets.perceptron.patterns import take_patterns
 from melodia.nets.perceptron.rows import NONE, row_notes, rows_of
-from melodia.nets.perceptron.teaching import split_patterns
+from melodia.nets.perceptron.teaching import split_patterns, with_rubato_of
 from melodia.nets.perceptron.training import train_perceptrons
 from melodia.notes import Notes
 from melodia.score import Score
@@ -131,3 +131,16 @@ def test_a_repeat_shares_the_fold_of_its_first_hearing_even_in_another_key():
 
     assert fold[[10, 45, 80]].tolist() == [0, 1, 2]
     assert fold[95:175].tolist() == fold[5:85].tolist()
+
+
+@pytest.mark.parametrize(("amount", "gain"), [(1, 0.85), (2, 1.2), (0.1, 0.6)])
+def test_timing_is_scaled_toward_the_takes_rubato_within_limits(amount, gain):
+    net = load_net("feed-forward")
+    piece = played_piece(
+        Path(), 0, playing=lambda score: net.deviations(Attributes(score)).scaled(timing=amount)
+    )
+
+    before, after = (each.predict(Attributes(piece.score)) for each in (net, with_rubato_of(net, [piece])))
+
+    assert_allclose(after.log_stretch, gain * before.log_stretch, rtol=0.03, atol=1e-5)
+    assert_allclose(after.level_db, before.level_db)

@@ -138,7 +138,7 @@ def _read_tables(paths: Sequence[Path]) -> "list[Patterns]":
 def _train(arch: str, patterns: "Sequence[Patterns]", seed: int, pieces: "Sequence[Piece]" = ()) -> "Net":
     """`pieces` are those that gave the patterns, if any did."""
     from melodia.nets.folds import only_in
-    from melodia.nets.perceptron.teaching import split_patterns
+    from melodia.nets.perceptron.teaching import split_patterns, with_rubato_of
     from melodia.nets.perceptron.training import train_perceptrons
 
     split = split_patterns(patterns)
@@ -146,7 +146,9 @@ def _train(arch: str, patterns: "Sequence[Patterns]", seed: int, pieces: "Sequen
     with progress("Training") as advance:
         net, agreement = train_perceptrons(arch, split.taught, split.held_out, seed, advance)
     if pieces:
-        _report_beside_default(arch, net, list(filter(None, map(only_in, pieces, split.held_steps))))
+        held_out = list(filter(None, map(only_in, pieces, split.held_steps)))
+        net = with_rubato_of(net, held_out)
+        _report_beside_default(arch, net, held_out)
     else:
         say("correlation with the targets on held-out music")
         for name, value in agreement.items():

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from melodia.analysis import Attributes
 from melodia.nets.columns import shifted
 from melodia.nets.folds import LEAST_WORKS, step_folds
-from melodia.nets.gains import lively_gain
+from melodia.nets.gains import TIMING_OUTPUTS, lively_gain
 from melodia.nets.net import Net
 from melodia.nets.perceptron.patterns import take_outputs
 from melodia.nets.perceptron.rows import rows_of
@@ -78,7 +78,7 @@ def adapt(
     after = summarise(list(map(_judge, pieces, analysed, _mixed(predictions, unseen, blends))))
     # Much of a single step's stretch is chance, so the gain that suits steps can be too much for beats.
     if (excess := after.spread["rubato"] / MOST_RUBATO_SPREAD) > 1:
-        blends |= {name: Blend(*(np.array(blends[name]) / excess)) for name in ("log_stretch", "shift_ms")}
+        blends |= {name: Blend(*(np.array(blends[name]) / excess)) for name in TIMING_OUTPUTS}
         after = summarise(list(map(_judge, pieces, analysed, _mixed(predictions, unseen, blends))))
     if not after.mean_r > before.mean_r:
         return Adapted(base, before, before)

@@ -29,7 +29,7 @@ class Trees(NamedTuple):
             row_start = width * np.arange(first, min(first + BLOCK_ROWS, rows))
             node = splits * tree
             for _ in range(DEPTH):
-                is_above = cells.take(row_start + column.take(node)) > self.threshold.take(node)
+                is_above = cells.take(row_start + column.take(node), mode="clip") > self.threshold.take(node)
                 node = 2 * node + (1 - splits * tree) + is_above
             total[first : first + BLOCK_ROWS] = self.leaf.take(node + tree - splits).sum(axis=0)
         return total
