@@ -1,9 +1,11 @@
 """Rendering files: one, or many in parallel, where a bad one does not stop the rest."""
 
+import signal
+import threading
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from melodia.errors import MelodiaError
 from melodia.files import refuse_overwrite, write_bytes
@@ -59,34 +61,63 @@ def run_jobs(
     """Each job's outcome, in order. By default all cores are used once the batch is large enough to gain."""
     if options.table is not None:
         _check_table(options.table, planned)
-    if len(planned) == 1 or jobs == 1 or (jobs is None and _work_bytes(planned) < LEAST_PARALLEL_BYTES):
-        return (_run(job, interpretation, options) for job in planned)
+    if len(planned) == 1:
+        return iter([_run(planned[0], interpretation, options)])
+    if jobs == 1 or not planned or (jobs is None and _work_bytes(planned) < LEAST_PARALLEL_BYTES):
+        return (_run_in_batch(job, interpretation, options) for job in planned)
     from joblib import Parallel, cpu_count, delayed
 
     workers = Parallel(min(jobs or cpu_count(), len(planned)), return_as="generator", max_nbytes=None)
-    return iter(workers(delayed(_run)(job, interpretation, options) for job in planned))
+    # Workers inherit this, so that Ctrl-C draws no traceback from one that is starting or idle.
+    with _on_ctrl_c(signal.SIG_IGN):
+        return iter(workers(delayed(_run_in_worker)(job, interpretation, options) for job in planned))
+
+
+@contextmanager
+def _on_ctrl_c(handler: Any) -> Iterator[None]:
+    if threading.current_thread() is not threading.main_thread():  # only that one may handle signals
+        yield
+        return
+    before = signal.signal(signal.SIGINT, handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, before)
 
 
 def _check_table(table: Path, planned: Sequence[Job]) -> None:
     if len(planned) > 1:
         raise MelodiaError(f"{table}: a table is of one score, and {len(planned)} were given")
     refuse_overwrite(table, planned[0].score)
-    if table.resolve() == planned[0].output.resolve():
-        raise MelodiaError(f"{table}: the table and the performance need different files")
+    if table.suffix.lower() != ".csv":  # which also keeps it off the output, a preset or a model
+        raise MelodiaError(f"{table}: a table's name must end in .csv")
 
 
 def _work_bytes(planned: Sequence[Job]) -> int:
     total = 0
-    for score, output in planned:
+    for score, output, _ in planned:
         with suppress(OSError):  # the job itself reports an unreadable file
             total += score.stat().st_size * (MXL_COST if score.suffix.lower() == ".mxl" else 1)
         total += LEAST_PARALLEL_BYTES * (output.suffix.lower() == ".wav")
     return total
 
 
-def _run(job: Job, interpretation: Interpretation, options: FileOptions) -> Outcome:
+def _run_in_worker(job: Job, interpretation: Interpretation, options: FileOptions) -> Outcome:
+    with _on_ctrl_c(signal.default_int_handler):  # to remove its half-written file
+        return _run_in_batch(job, interpretation, options)
+
+
+def _run_in_batch(job: Job, interpretation: Interpretation, options: FileOptions) -> Outcome:
     try:
-        refuse_overwrite(job.output, job.score)
+        return _run(job, interpretation, options)
+    except Exception as error:  # even a lack of memory or a fault of melodia's must not cost the other files
+        return Outcome(job, error=f"{job.score}: melodia failed on it: {error!r:.200}")
+
+
+def _run(job: Job, interpretation: Interpretation, options: FileOptions) -> Outcome:
+    if job.error:
+        return Outcome(job, error=job.error)
+    try:
         score = read_score(job.score, fields=options.fields, allow_includes=options.allow_includes)
         performance = interpretation.perform(score)
         notices = write(
@@ -102,6 +133,6 @@ def _run(job: Job, interpretation: Interpretation, options: FileOptions) -> Outc
 
             write_bytes(options.table, csv_bytes(note_table(performance)))
     except MelodiaError as error:
-        is_named = any(str(path) in str(error) for path in job)
+        is_named = any(str(path) in str(error) for path in (job.score, job.output, options.table) if path)
         return Outcome(job, error=str(error) if is_named else f"{job.score}: {error}")
     return Outcome(job, len(performance.all_notes), performance.duration_s, notices)

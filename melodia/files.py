@@ -1,7 +1,7 @@
 """Reading users' files, writing outputs atomically, and finding shipped data."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -35,13 +35,15 @@ def read_text(path: Path) -> str:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch file that becomes `path` only if the block finishes."""
-    scratch = path.with_name(f".melodia-{os.urandom(6).hex()}{path.suffix}")
+    scratch = path.parent / f".melodia-{os.urandom(6).hex()}{path.suffix}"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         if path.exists() and not path.is_file():
             raise MelodiaError(f"{path}: cannot write it: not an ordinary file")
         yield scratch
         scratch.replace(path)
+    except FileExistsError as error:
+        raise MelodiaError(f"{path}: cannot write it: {error.filename} is not a folder") from error
     except OSError as error:
         raise MelodiaError(f"{path}: cannot write it: {error.strerror}") from error
     finally:
@@ -57,8 +59,22 @@ def write_bytes(path: Path, data: bytes) -> None:
 
 def refuse_overwrite(output: Path, *inputs: Path) -> None:
     """Raise if `output` is one of the inputs under any name."""
-    if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
-        raise MelodiaError(f"{output}: is an input, and would be overwritten; choose another output")
+    for path in inputs:
+        with suppress(OSError):  # a file that cannot be reached is not overwritten either
+            if output.samefile(path):
+                raise MelodiaError(f"{output}: is an input, and would be overwritten; choose another output")
+
+
+def is_folder(path: Path) -> bool:
+    """Whether a folder of this name can be reached."""
+    return _is(path.is_dir)
+
+
+def _is(test: Callable[[], bool]) -> bool:
+    """pathlib's tests raise for a name that is too long or lies in a locked folder."""
+    with suppress(OSError):
+        return test()
+    return False
 
 
 def shipped(folder: str, suffix: str) -> dict[str, Path]:
@@ -72,7 +88,7 @@ def shipped(folder: str, suffix: str) -> dict[str, Path]:
 def locate(name: str | Path, kind: str, folder: str, suffix: str) -> Path:
     """A user's file, or else the shipped file of that name."""
     path = Path(name)
-    if path.is_file() or path.suffix or len(path.parts) != 1:
+    if path.suffix or len(path.parts) != 1 or _is(path.is_file):
         return path
     known = shipped(folder, suffix)
     if path.name.lower() not in known:

@@ -1,17 +1,20 @@
 """Which scores a render covers, and where each performance goes. No two share an output."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
 from melodia.errors import MelodiaError
-from melodia.files import refuse_overwrite
+from melodia.files import is_folder, refuse_overwrite
 from melodia.formats import NOTE_LIST_SUFFIXES, SCORE_SUFFIXES, check_output, find_score
 
 PERFORMED = ".performed"
+_FILE_SUFFIX = r"\.[A-Za-z]\w*"  # "Op. 10" and "v1.2" are folders
 
 
 class Job(NamedTuple):
@@ -19,6 +22,7 @@ class Job(NamedTuple):
 
     score: Path
     output: Path
+    error: str = ""  # why it cannot be done, if that is known already
 
 
 def plan_jobs(
@@ -26,14 +30,17 @@ def plan_jobs(
 ) -> list[Job]:
     """Jobs for files, folders and examples. `out` is a file or a folder; None writes beside each score."""
     folder = None if out is None else Path(out)
-    if folder is not None and folder.suffix and not folder.is_dir() and not str(out).endswith(("/", os.sep)):
-        if len(inputs) == 1 and not Path(inputs[0]).is_dir():
+    if folder is not None and _names_a_file(str(out)):
+        if len(inputs) == 1 and not is_folder(Path(inputs[0])):
             return [_single_job(find_score(inputs[0]), folder, suffix)]
         if folder.suffix.lower() in (*SCORE_SUFFIXES, ".wav"):
             raise MelodiaError(f"{folder}: several scores need a folder as their output, not one file")
     if suffix is not None:
         check_output(Path(f"out{suffix}"))
-    sources = {source.path.resolve(): source for name in inputs for source in _sources(Path(name), folder)}
+    sources = {_real(source.path): source for name in inputs for source in _sources(Path(name), folder)}
+    errors = [source.error for source in sources.values()]
+    if errors and all(errors):
+        raise MelodiaError(errors[0])
     wishes = [source.wish(folder, suffix) for source in sources.values()]
     wanted_by = Counter(map(_identity, wishes))
     taken = {_identity(path) for path in sources}
@@ -42,8 +49,13 @@ def plan_jobs(
         names = _alternatives(source.path, wish, is_shared=wanted_by[_identity(wish)] > 1)
         output = next(name for name in names if _identity(name) not in taken)
         taken.add(_identity(output))
-        jobs.append(Job(source.path, output))
+        jobs.append(Job(source.path, output, source.error))
     return jobs
+
+
+def _names_a_file(typed: str) -> bool:
+    has_suffix = re.fullmatch(_FILE_SUFFIX, Path(typed).suffix) and not typed.endswith(("/", os.sep))
+    return bool(has_suffix) and not is_folder(Path(typed))
 
 
 def _single_job(score: Path, output: Path, suffix: str | None) -> Job:
@@ -58,31 +70,38 @@ class _Source(NamedTuple):
     path: Path
     home: Path  # where its output goes when there is no output folder
     subfolder: Path = Path()
+    error: str = ""
 
     def wish(self, folder: Path | None, suffix: str | None) -> Path:
         suffix = suffix or (self.path.suffix if self.path.suffix.lower() in NOTE_LIST_SUFFIXES else ".mid")
-        if folder is None or (folder / self.subfolder).resolve() == self.path.parent.resolve():
+        if folder is None or _real(folder / self.subfolder) == _real(self.path.parent):
             return self.home / f"{self.path.stem}{PERFORMED}{suffix}"
         return folder / self.subfolder / f"{self.path.stem}{suffix}"
 
 
 def _sources(named: Path, out: Path | None) -> list[_Source]:
-    if not named.is_dir():
-        return [_Source(find_score(named), named.parent)]
-    found = []
-    for root, folders, files in os.walk(named):
-        here, skipped = Path(root), out and out.resolve()
-        folders[:] = sorted(name for name in folders if name[0] != "." and (here / name).resolve() != skipped)
-        paths = [here / name for name in sorted(files) if name[0] != "." and PERFORMED not in name]
+    if not is_folder(named):
+        with suppress(MelodiaError):  # its job reports a mistyped name
+            return [_Source(find_score(named), named.parent)]
+        return [_Source(named, named.parent)]
+    found: list[_Source] = []
+
+    def note_unreadable(error: OSError) -> None:
+        message = f"{error.filename}: cannot read it: {error.strerror}"
+        found.append(_Source(Path(error.filename), named, error=message))
+
+    for root, folders, files in os.walk(named, onerror=note_unreadable):
+        here, skipped = Path(root), out and _real(out)
+        folders[:] = sorted(name for name in folders if name[0] != "." and _real(here / name) != skipped)
+        paths = [here / name for name in sorted(files)]
         found += [_Source(path, here, here.relative_to(named)) for path in paths if _is_score(path)]
-    if not found:
-        raise MelodiaError(f"{named}: no scores in this folder")
-    return found
+    return found or [_Source(named, named, error=f"{named}: no scores in this folder")]
 
 
 def _is_score(path: Path) -> bool:
     """A .txt file is read as a score only when it is named: in a folder it is more likely a note."""
-    return path.suffix.lower() in SCORE_SUFFIXES and path.suffix.lower() != ".txt"
+    is_left_out = path.name[0] == "." or re.search(rf"\{PERFORMED}(-\d+)?$", path.stem)
+    return not is_left_out and path.suffix.lower() in SCORE_SUFFIXES and path.suffix.lower() != ".txt"
 
 
 def _alternatives(score: Path, wish: Path, *, is_shared: bool) -> Iterator[Path]:
@@ -90,12 +109,18 @@ def _alternatives(score: Path, wish: Path, *, is_shared: bool) -> Iterator[Path]
     if not is_shared:
         yield wish
     stem = f"{score.stem}-{score.suffix[1:]}{wish.stem.removeprefix(score.stem)}"
-    if score.parent.resolve() != wish.parent.resolve() and score.parent.resolve().name != wish.parent.name:
-        stem = f"{score.parent.resolve().name}-{stem}"
+    home = _real(score.parent)
+    if home != _real(wish.parent) and home.name != wish.parent.name:
+        stem = f"{home.name}-{stem}"
     yield wish.with_stem(stem)
     yield from (wish.with_stem(f"{stem}-{number}") for number in count(2))
 
 
 def _identity(path: Path) -> str:
     """Many file systems ignore letter case."""
-    return str(path.resolve()).casefold()
+    return str(_real(path)).casefold()
+
+
+def _real(path: Path) -> Path:
+    """Unlike `Path.resolve`, this leaves a loop of links for the job to report."""
+    return Path(os.path.realpath(path))

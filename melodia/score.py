@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -112,6 +113,7 @@ class Score:
     is_performance: bool = False  # the source was played in, off the grid
     notices: tuple[str, ...] = ()  # one line each on what the reader repaired or guessed
     source: object = None  # whatever else the format's own writer needs
+    path: Path | None = None  # the file that it was read from, which is never overwritten
 
     def __post_init__(self) -> None:
         if len(self.notes) + len(self.fixed_notes) > MAX_NOTES:

@@ -1,11 +1,12 @@
 """Choosing a reader or a writer by a file's suffix. Each is imported only when its format is met."""
 
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from melodia.errors import MelodiaError
-from melodia.files import locate, write_bytes
+from melodia.files import locate, refuse_overwrite, write_bytes
 from melodia.performance import Performance
 from melodia.score import Score
 
@@ -34,6 +35,10 @@ def find_score(name: str | Path) -> Path:
 def read_score(path: str | Path, *, fields: str | None = None, allow_includes: bool = False) -> Score:
     """Read a score in any format, or the shipped example of that name. The options are for note lists."""
     path = find_score(path)
+    return replace(_read(path, fields, allow_includes), path=path.absolute())
+
+
+def _read(path: Path, fields: str | None, allow_includes: bool) -> Score:
     suffix = path.suffix.lower()
     if suffix not in SCORE_SUFFIXES:
         raise MelodiaError(f"{path}: not a kind of score that melodia reads ({' '.join(SCORE_SUFFIXES)})")
@@ -67,6 +72,8 @@ def write(
     """Write a performance in the format of the path's suffix. Returns the remarks on it and its score."""
     path = Path(path)
     check_output(path)
+    if performance.score.path is not None:
+        refuse_overwrite(path, performance.score.path)
     if device is not None:
         performance = device.adapt(performance)
     if path.suffix.lower() == ".wav":

@@ -1,10 +1,13 @@
 import csv
+import signal
 import subprocess
 import sys
 from pathlib import Path
 
 import mido
 import pytest
+from joblib import Parallel, delayed
+from joblib.externals.loky import get_reusable_executor
 
 import melodia
 
@@ -62,6 +65,10 @@ def test_the_table_gives_places_and_deviations(run):
         (["tune.melodia", "fur-elise", "-o", "out.mid"], "need a folder"),
         (["tune.melodia", "--rules", "frase"], "did you mean 'phrase'"),
         (["tune.melodia", "-o", "tune.melodia/out.mid"], "cannot write it"),
+        (["tune.melodia", "--preset", "piano", "--table", "mine.toml"], "must end in .csv"),
+        (["tune.melodia", "--table", "."], "must end in .csv"),
+        (["tune.melodia", "-o", "x" * 300 + ".mid"], "cannot write it"),
+        (["x" * 300], "unknown file or example"),
         (["\x1b[2J.mid"], "\\x1b[2J.mid"),
     ],
 )
@@ -99,6 +106,63 @@ def test_a_batch_goes_on_after_a_bad_file(run, jobs):
     assert (code, files("out")) == (1, ["b.mid", "deep/b.mid"])
     assert "Rendered 2 of 3 scores; 1 failed" in out
     assert "a.mid" in errors
+
+
+def test_a_batch_goes_on_after_names_that_lead_nowhere(run):
+    Path("empty").mkdir()
+    Path("loop.mid").symlink_to("loop.mid")
+    Path("x" * 246 + ".melodia").write_text(TUNE)  # its output's name is too long
+
+    code, out, errors = run("render", "fur-elis", "empty", ".")
+
+    assert (code, errors.count("error: ")) == (1, 4)
+    assert "Rendered 1 of 5 scores; 4 failed" in out
+    assert pitches("tune.performed.mid")
+
+
+@pytest.mark.parametrize(
+    ("mishap", "code", "summary"),
+    [
+        (MemoryError, 1, "Rendered 2 of 3 scores; 1 failed"),
+        (KeyboardInterrupt, 130, "Rendered 1 of 3 scores"),
+    ],
+)
+def test_a_batch_says_what_it_wrote_whatever_happens(run, monkeypatch, mishap, code, summary):
+    def read(path, **_):
+        if path.stem == "gymnopedie":
+            raise mishap
+        return melodia.read_score(path)
+
+    monkeypatch.setattr("melodia.batch.read_score", read)
+
+    done = run("render", "tune.melodia", "gymnopedie", "fur-elise", "--rules", "leap", "-o", "out")
+
+    assert (done[0], done[1].splitlines()[-1]) == (code, summary)
+
+
+def test_workers_leave_ctrl_c_to_the_command(run):
+    get_reusable_executor().shutdown()  # workers that other tests left
+    before = signal.getsignal(signal.SIGINT)
+    run("render", "tune.melodia", "fur-elise", "--rules", "leap", "--jobs", "2", "-o", "out")
+
+    idle = Parallel(2, max_nbytes=None)(delayed(signal.getsignal)(signal.SIGINT) for _ in range(2))
+    assert (idle, signal.getsignal(signal.SIGINT)) == ([signal.SIG_IGN] * 2, before)
+
+
+def test_a_folder_may_have_a_dot_in_its_name(run):
+    run("render", "tune.melodia", "-o", "Op. 10")
+
+    assert pitches("Op. 10/tune.mid")
+
+
+def test_the_library_never_overwrites_the_score_that_it_read(run, monkeypatch):
+    run("render", "tune.melodia", "-o", "in.mid")
+    performance = melodia.perform("in.mid")
+    Path("elsewhere").mkdir()
+    monkeypatch.chdir("elsewhere")
+
+    with pytest.raises(melodia.MelodiaError, match="would be overwritten"):
+        melodia.write(performance, "../in.mid")
 
 
 def test_scores_of_one_name_get_outputs_of_their_own(run):

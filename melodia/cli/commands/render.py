@@ -1,5 +1,6 @@
 """`melodia render`."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -74,18 +75,19 @@ def command(
 
         options = options._replace(device=load_device(device))
     planned = plan_jobs(scores, out, file_format and "." + file_format.lower().lstrip("."))
-    if len(planned) == 1:
-        outcomes = list(run_jobs(planned, interpretation, options))
-    else:
-        outcomes = []
-        with progress("Rendering") as advance:
-            for outcome in run_jobs(planned, interpretation, options, jobs):
+    running, outcomes = run_jobs(planned, interpretation, options, jobs), []
+    try:
+        with progress("Rendering") if len(planned) > 1 else nullcontext(lambda *_: None) as advance:
+            for outcome in running:
                 outcomes.append(outcome)
                 advance(len(outcomes), len(planned))
-    _report(outcomes)
+    finally:  # after Ctrl-C too
+        _report(outcomes, len(planned))
+    if any(outcome.error for outcome in outcomes):
+        raise typer.Exit(1)
 
 
-def _report(outcomes: "list[Outcome]") -> None:
+def _report(outcomes: "list[Outcome]", planned: int) -> None:
     written = [outcome for outcome in outcomes if not outcome.error]
     for outcome in written:
         for notice in outcome.notices:
@@ -96,7 +98,5 @@ def _report(outcomes: "list[Outcome]") -> None:
         if outcome.error:
             fail(outcome.error)
     failed = len(outcomes) - len(written)
-    if len(outcomes) > 1:
-        say(f"Rendered {len(written)} of {len(outcomes)} scores" + (f"; {failed} failed" if failed else ""))
-    if failed:
-        raise typer.Exit(1)
+    if planned > 1:
+        say(f"Rendered {len(written)} of {planned} scores" + (f"; {failed} failed" if failed else ""))
