@@ -27,12 +27,13 @@ def play_pedal(score: Score, choices: Ints, time_map: TimeMap, last_release_s: f
     if choices.any():
         position_s = time_map.to_seconds(score.positions_quarters)
         written = PlayedPedal.join(tables)
+        written = written.take(np.array([part.is_piano for part in score.parts])[written.part])
         time_s = _press_and_lift(
             np.where(_is_unmarked(written, position_s), choices, Pedalling.UP), position_s
         )
         value = np.tile([127, 0], len(time_s) // 2)
         pianos = {
-            score.parts[part].channel: part
+            score.parts[part].outlet: part
             for part in distinct(score.notes.part[score.is_piano]).tolist()[::-1]
         }
         tables += [PlayedPedal(time_s, np.full(len(value), part), value) for part in pianos.values()]

@@ -56,7 +56,7 @@ def _as_written(notes: Notes, time_map: TimeMap) -> PlayedNotes:
 def _free_keys(score: Score, onset_s: Floats, release_s: Floats) -> Floats:
     """Releases moved so that each key comes up before it is struck again."""
     notes = score.notes
-    keyboards = [part.channel if part.is_piano else 16 + index for index, part in enumerate(score.parts)]
+    keyboards = [part.outlet if part.is_piano else -1 - index for index, part in enumerate(score.parts)]
     key = np.array(keyboards, np.int64)[notes.part] * 128 + notes.pitch
     order = np.lexsort((release_s, onset_s, key))
     order = order[np.array([part.has_keys for part in score.parts], bool)[notes.part[order]]]

@@ -26,6 +26,12 @@ class Part(NamedTuple):
     program: int = 0  # General MIDI, from 0
     is_piano: bool = True  # only pianos are given pedal, and all piano parts are one player's two hands
     has_keys: bool = True  # False where notes of one pitch may overlap, as in a Csound instrument
+    port: int = 0  # as in a MIDI file, or past 255 for a track that drives an instrument of its own
+
+    @property
+    def outlet(self) -> int:
+        """One number for the port and channel. Pianos on one outlet share their keys and their pedal."""
+        return 16 * self.port + self.channel
 
 
 class Metre(NamedTuple):

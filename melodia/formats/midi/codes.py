@@ -10,6 +10,7 @@ END_OF_TRACK, TEMPO, SMPTE_OFFSET, TIME_SIGNATURE, KEY_SIGNATURE = 0x2F, 0x51, 0
 SEQUENCER_SPECIFIC = 0x7F
 
 CHANNELS, KEYS, DRUM_CHANNEL, PEDAL_DOWN = 16, 128, 9, 64
+RELEASE_VELOCITY = 64  # what MIDI asks of a keyboard that does not sense it
 END_OF_TRACK_BYTES = bytes([META, END_OF_TRACK, 0])
 PERFORMED_BY_MELODIA = b"\x7dmelodia 1"  # sequencer-specific; 7D is the maker number left free for anyone
 MAX_DELTA_TICKS = 2**28 - 1

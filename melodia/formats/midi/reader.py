@@ -78,14 +78,14 @@ def _read_literally(path: Path, *, is_take: bool) -> Score:
     notices: list[str] = []
     decoded, clock = _decode(path, notices)
     messages, long_messages = decoded.messages, decoded.long_messages
-    struck, end_tick = pair_strokes(decoded, notices)
+    struck, end_tick, release_velocity = pair_strokes(decoded, notices)
     is_steady = not any(m.tick for m in long_messages if m.kind in (codes.TEMPO, codes.TIME_SIGNATURE))
     if is_steady and not is_take and (refitted := refit_clock(clock, messages.tick[struck])):
         clock = refitted
         notices.append(
             f"the notes do not follow the file's tempo; counted at {clock.tempo.tempo_at(0):.4g} bpm"
         )
-    instruments = find_instruments(messages, struck, long_messages)
+    instruments = find_instruments(messages, struck, long_messages, notices)
 
     onset = clock.to_quarters(messages.tick[struck])
     end = clock.to_quarters(np.maximum(end_tick, messages.tick[struck] + 1)).clip(max=MAX_QUARTERS)
@@ -107,7 +107,6 @@ def _read_literally(path: Path, *, is_take: bool) -> Score:
         is_carried &= ~is_xp
         notices.append("left out the Disklavier's XP data, which only fits the notes as they were recorded")
     events = carried_events(long_messages, clock) + _channel_events(messages, is_carried, clock)
-    ports = {message.track: message.payload[0] for message in long_messages if message.kind == codes.PORT}
     signatures = read_signatures(long_messages, clock)
     return Score(
         notes.take(~is_fixed),
@@ -126,7 +125,8 @@ def _read_literally(path: Path, *, is_take: bool) -> Score:
         notices=_abridged(notices),
         source=MidiSource(
             round(clock.ticks_per_quarter),
-            tuple(ports.get(track, 0) for track in range(len(decoded.track_end_ticks))),
+            tuple(instruments.ports.get(track, 0) for track in range(len(decoded.track_end_ticks))),
+            release_velocity.astype(np.uint8).tobytes(),
         ),
     )
 

@@ -8,12 +8,12 @@ from numpy.typing import ArrayLike
 
 from melodia.formats.midi import codes
 from melodia.formats.midi.layout import Layout
+from melodia.formats.midi.source import MidiSource
 from melodia.performance import Performance
 from melodia.runs import run_ends, run_starts
+from melodia.score import Score
 from melodia.table import Bools, Floats, Ints
 from melodia.timemap import TimeMap
-
-RELEASE_VELOCITY = 64  # what MIDI asks of a keyboard that does not sense it
 
 
 class Turn(IntEnum):
@@ -78,7 +78,7 @@ def schedule(performance: Performance, layout: Layout, clock: TimeMap, *, one_po
     event_data = b"".join([event.data for event in events])
     return join(
         _schedule(event_tick, Turn.EVENT, event_track, event_size, event_data),
-        uniform(off, Turn.RELEASE, track, codes.NOTE_OFF | channel, pitch, RELEASE_VELOCITY),
+        uniform(off, Turn.RELEASE, track, codes.NOTE_OFF | channel, pitch, _release_velocities(score)),
         uniform(
             on,
             np.where(is_fixed, Turn.FIXED_STROKE, Turn.STROKE),
@@ -110,6 +110,13 @@ def join(*schedules: Schedule) -> Schedule:
 def _schedule(tick: Ints, turn: ArrayLike, track: ArrayLike, size: Ints, data: bytes) -> Schedule:
     turns, tracks = (np.broadcast_to(np.asarray(column, np.int64), tick.shape) for column in (turn, track))
     return Schedule(tick, turns, tracks, np.cumsum(size) - size, size, data)
+
+
+def _release_velocities(score: Score) -> ArrayLike:
+    """The source file's own, and the usual one for any other note."""
+    known = score.source.release_velocities if isinstance(score.source, MidiSource) else b""
+    velocities = np.frombuffer(known + bytes([codes.RELEASE_VELOCITY]), np.uint8)
+    return velocities.take(np.r_[score.notes.source_index, score.fixed_notes.source_index], mode="clip")
 
 
 def _is_switch(message: bytes) -> bool:

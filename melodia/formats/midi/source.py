@@ -7,4 +7,5 @@ class MidiSource(NamedTuple):
     """Kept in `Score.source`."""
 
     ticks_per_quarter: int
-    track_ports: tuple[int, ...]  # one for each track
+    track_ports: tuple[int, ...]  # one for each track, as Part.port counts
+    release_velocities: bytes = b""  # by Notes.source_index

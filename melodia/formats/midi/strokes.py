@@ -15,6 +15,7 @@ class Strokes(NamedTuple):
 
     row: Ints  # in the file's messages
     end_tick: Ints
+    release_velocity: Ints
 
 
 def pair_strokes(decoded: Decoded, notices: list[str]) -> Strokes:
@@ -32,13 +33,16 @@ def pair_strokes(decoded: Decoded, notices: list[str]) -> Strokes:
     # One lost note-off would hand every later note of that key the release of the next.
     in_doubt = unended[key]
     sure, doubtful = rows[is_on & ~in_doubt], rows[is_on & in_doubt]
-    end_tick = messages.tick[rows[is_off & ~in_doubt]]
+    ends = rows[is_off & ~in_doubt]
+    end_tick, velocity = messages.tick[ends], np.full(np.count_nonzero(is_on), codes.RELEASE_VELOCITY)
+    is_sensed = messages.kind[ends] == codes.NOTE_OFF
+    velocity[: len(ends)][is_sensed] = messages.value[ends[is_sensed]]
     if len(doubtful):
         releases = rows[is_stray | (is_off & in_doubt)]
         end_tick = np.r_[end_tick, _first_release(decoded, doubtful, releases, rows[is_stray], notices)]
     struck = np.r_[sure, doubtful]
     order = np.argsort(struck)
-    return Strokes(struck[order], end_tick[order])
+    return Strokes(struck[order], end_tick[order], velocity[order])
 
 
 def _stray_offs(key: Ints, is_on: Bools) -> Bools:

@@ -73,7 +73,7 @@ def realise(sheet: Sheet) -> Score:
         phrases=_phrases(directions),
         pedal=_pedal(directions, parts, edges),
         fixed_notes=fixed_notes,
-        events=_lyrics(played, sheet.parts),
+        events=_lyrics(played),
         title=sheet.title,
         notices=sheet.notices,
     )
@@ -216,8 +216,8 @@ def _pedal(directions: Sequence[Direction], parts: Sequence[Part], edges: Sequen
     return PedalMarks.build(*zip(*moves, strict=True))
 
 
-def _lyrics(played: _Played, parts: Sequence[Part]) -> tuple[Event, ...]:
-    """MIDI lyric events: the next verse each time through a bar."""
+def _lyrics(played: _Played) -> tuple[Event, ...]:
+    """MIDI lyric events, in the tracks after the conductor's: the next verse each time through a bar."""
     events = []
     visits: dict[int, int] = {}
     for index, bar, start in played:
@@ -226,5 +226,5 @@ def _lyrics(played: _Played, parts: Sequence[Part]) -> tuple[Event, ...]:
         for lyric in sorted(bar.lyrics):
             if lyric.verse == verses[(visits[index] - 1) % len(verses)]:
                 data = meta(_LYRIC, lyric.text.encode())
-                events.append(Event(_place(start + lyric.offset_quarters), parts[lyric.part].track, data))
+                events.append(Event(_place(start + lyric.offset_quarters), lyric.part + 1, data))
     return tuple(events)

@@ -167,3 +167,12 @@ def test_however_crowded_a_channel_every_note_comes_out_playable(read, upper, lo
 
     assert sorted(stroke[2] for stroke in strokes(data)) == sorted(row[1] for row in upper + lower)
     assert load(data).type == (0 if single else 1)
+
+
+def test_release_velocities_are_kept(read):
+    track = [(0, "90 40 40"), (0, "90 3c 40"), (480, "80 3c 11"), (700, "90 40 00")]
+    score = read(smf([*track, (720, "99 24 40"), (960, "89 24 7f")]))
+
+    releases = [(m.note, m.velocity) for _, m in heard(midi_bytes(perform(score))) if m.type == "note_off"]
+
+    assert releases == [(60, 17), (64, 64), (36, 127)]

@@ -9,11 +9,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
+from melodia.deviations import Deviations
 from melodia.errors import MelodiaError
+from melodia.formats.midi import midi_bytes
 from melodia.formats.notation import xml_file
 from melodia.formats.notation.musicxml import read_musicxml
 from melodia.level import ACCENT_DB, DYNAMICS_DB
 from melodia.notes import Mark
+from melodia.rendering import render
+from tests.formats.midi.smf import load
 
 PIANO = "<part-name>Piano</part-name>"
 START, STOP = '<tie type="start"/>', '<tie type="stop"/>'
@@ -343,6 +347,8 @@ def test_chord_symbols_lyrics_and_title(read):
     assert score.chords == ((0, 10, (0, 4, 7, 10, 13)), (4, 10, (0, 4, 7, 10, 13)))
     assert [event.data for event in score.events] == [b"\xff\x05\x04one ", b"\xff\x05\x04two "]
     assert score.title == "A song"
+    voice_track = load(midi_bytes(render(score, Deviations.none(score)))).tracks[1]
+    assert [message.text for message in voice_track if message.type == "lyrics"] == ["one ", "two "]
 
 
 def test_timewise_in_utf_16_with_a_doctype(read):

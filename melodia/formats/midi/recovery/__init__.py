@@ -21,7 +21,7 @@ def recover_notation(score: Score) -> Score:
         return score
     source = score.source
     assert isinstance(source, MidiSource)
-    strokes = merge_unisons(score, source.track_ports)
+    strokes = merge_unisons(score)
     if merged := len(score.notes) - len(strokes):
         notice = f"{merged} of the notes double another on the same piano key; each such key is struck once"
         score = replace(score, notes=strokes, notices=(*score.notices, notice))

@@ -11,12 +11,12 @@ from melodia.score import Score
 TOGETHER_QUARTERS = 1 / 200  # exports round the two voices' onsets differently
 
 
-def merge_unisons(score: Score, track_ports: tuple[int, ...]) -> Notes:
+def merge_unisons(score: Score) -> Notes:
     """One stroke for each piano key that is struck twice at once: the longest, at the loudest's level."""
     notes = score.notes
-    outlets = np.array([(track_ports[part.track], part.channel) for part in score.parts])[notes.part].T
-    order = np.lexsort((notes.onset_quarters, notes.pitch, *outlets))
-    is_new = run_starts(notes.pitch[order], *outlets[:, order]) | ~score.is_piano[order]
+    outlet = np.array([part.outlet for part in score.parts])[notes.part]
+    order = np.lexsort((notes.onset_quarters, notes.pitch, outlet))
+    is_new = run_starts(notes.pitch[order], outlet[order]) | ~score.is_piano[order]
     is_new[1:] |= np.diff(notes.onset_quarters[order]) > TOGETHER_QUARTERS
     if is_new.all():
         return notes

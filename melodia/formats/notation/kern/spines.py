@@ -67,7 +67,7 @@ def assign_parts(spines: list[Spine]) -> list[Part]:
         is_keyboard = part.is_piano or spine.instrument in ("harpsichord", "organ")
         group = spine.part_label or (part.program if is_keyboard else spine)
         if group not in groups:
-            parts.append(part._replace(track=len(parts)))
+            parts.append(part)
         groups.setdefault(group, []).append(spine)
     for index, members in enumerate(groups.values()):
         labels = sorted({spine.staff_label for spine in members})

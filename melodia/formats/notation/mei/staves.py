@@ -94,7 +94,7 @@ class Staves:
         for index, staff in enumerate(staves):
             self._staves[staff.get("n", "")] = Staff(len(self.parts), index + 1, self._sharps)
         name = next(filter(None, map(_label, described)), "")
-        self.parts.append(part_named(name, program)._replace(track=len(self.parts)))
+        self.parts.append(part_named(name, program))
 
 
 def _is_one_instrument(group: Element, staves: list[Element]) -> bool:

@@ -42,7 +42,7 @@ def _sheet(root: Element) -> Sheet:
                 reader.read(measure, bar)
             except MelodiaError as error:
                 raise MelodiaError(f"part {index + 1}, bar {label[:12]!r}: {error}") from error
-        parts.append(instrument.part._replace(track=index))
+        parts.append(instrument.part)
         notices += reader.notices
     _settle_lengths(bars)
     return Sheet(bars, tuple(parts) or (Part(),), _title(root), tuple(dict.fromkeys(notices)))
