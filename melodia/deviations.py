@@ -32,6 +32,8 @@ class Deviations:
     shift_ms: Floats  # moves the onset; negative is early
     level_db: Floats
     articulation: Floats  # share of the sounding length added at the release: -0.5 halves it
+    # One value for each step between neighbours in Score.drum_positions_quarters, or 0 for all:
+    drum_stretch: Floats | float = 0.0  # added to `stretch`; it shares out a step's time among its drum hits
 
     @classmethod
     def none(cls, score: Score) -> "Deviations":
@@ -46,6 +48,7 @@ class Deviations:
             self.shift_ms + other.shift_ms,
             self.level_db + other.level_db,
             self.articulation + other.articulation,
+            self.drum_stretch + other.drum_stretch,
         )
 
     def __mul__(self, amount: float) -> "Deviations":
@@ -61,6 +64,7 @@ class Deviations:
             shift_ms=self.shift_ms * timing,
             level_db=self.level_db * loudness,
             articulation=self.articulation * articulation,
+            drum_stretch=self.drum_stretch * timing,
         )
 
     def without_pedal(self) -> "Deviations":

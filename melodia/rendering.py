@@ -18,7 +18,7 @@ RESTRIKE_GAP_S = 0.02
 
 def render(score: Score, deviations: Deviations, *, keep_tempo: bool = False) -> Performance:
     """Play a score. With `keep_tempo` every bar line stays at its written time."""
-    time_map = _time_map(score, deviations.stretch, keep_tempo)
+    time_map = _time_map(score, deviations, keep_tempo)
     written = _as_written(score.notes, time_map)
     written_s = written.release_s - written.onset_s
     onset_s = np.maximum(written.onset_s + deviations.shift_ms / 1000, np.minimum(written.onset_s, 0))
@@ -31,20 +31,27 @@ def render(score: Score, deviations: Deviations, *, keep_tempo: bool = False) ->
     return Performance(score, time_map, notes, _as_written(score.fixed_notes, time_map), pedal)
 
 
-def _time_map(score: Score, stretch: Floats, keep_tempo: bool) -> TimeMap:
+def _time_map(score: Score, deviations: Deviations, keep_tempo: bool) -> TimeMap:
+    positions, stretch = score.positions_quarters, deviations.stretch
+    if np.any(deviations.drum_stretch):
+        finer = score.drum_positions_quarters
+        positions, stretch = finer, step_values(positions, stretch, finer[:-1]) + deviations.drum_stretch
     if not stretch.any():
         return score.tempo
-    positions = score.positions_quarters
     bar_lines = score.bar_lines_quarters if keep_tempo else np.zeros(1)
     knots = distinct(np.concatenate([positions, score.tempo.quarters, bar_lines]))
     knots = np.append(knots, knots[-1] + 1)
     written_s = np.diff(score.tempo.to_seconds(knots))
-    factor = np.pad(np.maximum(1 + stretch, LEAST_TIME_FACTOR), 1, constant_values=1)
-    played_s = written_s * factor[np.searchsorted(positions, knots[:-1], "right")]
+    played_s = written_s * np.maximum(1 + step_values(positions, stretch, knots[:-1]), LEAST_TIME_FACTOR)
     if keep_tempo:
         bar = np.searchsorted(bar_lines, knots[:-1], "right") - 1
         played_s *= np.bincount(bar, written_s)[bar] / np.bincount(bar, played_s)[bar]
     return TimeMap(knots, score.tempo.to_seconds(knots[0]) + np.append(0, np.cumsum(played_s)))
+
+
+def step_values(positions: Floats, values: Floats, places: Floats) -> Floats:
+    """For each place, the value of the step between `positions` that it lies in; 0 outside them all."""
+    return np.asarray(np.pad(values, 1)[np.searchsorted(positions, places, "right")])
 
 
 def _as_written(notes: Notes, time_map: TimeMap) -> PlayedNotes:

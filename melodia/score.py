@@ -10,11 +10,13 @@ from numpy.typing import ArrayLike
 
 from melodia.errors import MelodiaError
 from melodia.notes import POSITION_DECIMALS, Notes
+from melodia.runs import distinct
 from melodia.table import Bools, Floats, Ints, Table
 from melodia.timemap import TimeMap
 
 MAX_NOTES = 1_000_000
 MAX_BARS = 200_000
+DRUM_GRID = 12  # divisions of a quarter note that hold sixteenths and triplets
 
 
 class Part(NamedTuple):
@@ -131,8 +133,14 @@ class Score:
         if not len(self.notes):
             return np.zeros(1)
         onset, reach = self.notes.onset_quarters, np.maximum.accumulate(self.notes.end_quarters)
-        places = np.sort(np.r_[onset, reach[reach < np.r_[onset[1:], np.inf]]])
-        return places[np.r_[True, np.diff(places) > 0]]
+        return distinct(np.r_[onset, reach[reach < np.r_[onset[1:], np.inf]]])
+
+    @cached_property
+    def drum_positions_quarters(self) -> Floats:
+        """The timeline with each drum hit's nearest place on the grid, and a place after the last hit."""
+        hits = np.rint(self.fixed_notes.onset_quarters * DRUM_GRID) / DRUM_GRID
+        places = np.r_[hits, np.floor(hits[-1:]) + 1].round(POSITION_DECIMALS)
+        return distinct(np.r_[self.positions_quarters, places])
 
     @cached_property
     def note_positions(self) -> Ints:

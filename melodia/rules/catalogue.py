@@ -1,6 +1,6 @@
 """The 19 rules by name."""
 
-from melodia.rules import grace, phrasing, pitch, rhythm, touch
+from melodia.rules import grace, phrasing, pitch, rhythm, swing, touch
 from melodia.rules.rule import Rule
 
 RULES: dict[str, Rule] = {
@@ -15,7 +15,7 @@ RULES: dict[str, Rule] = {
     "melodic-charge": pitch.melodic_charge,
     "harmonic-charge": pitch.harmonic_charge,
     "accent": rhythm.accent,
-    "swing": rhythm.swing,
+    "swing": swing.swing,
     "repetition": touch.repetition,
     "legato": touch.legato,
     "staccato": touch.staccato,

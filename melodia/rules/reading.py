@@ -29,6 +29,7 @@ class Effect(NamedTuple):
     column: Column
     values: Floats
     articulation: Floats | None = None  # what keeps the releases in place when onsets are shifted
+    drum_stretch: Floats | None = None  # what makes the drums follow a stretch
 
 
 class Reading(Texture):

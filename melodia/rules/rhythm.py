@@ -76,22 +76,6 @@ def accent(reading: Reading) -> Effects:
 
 
 @rule(
-    "Plays pairs of eighths long-short, leaving the beats where they are.",
-    jazz=amount(1, "Jazz swing: at 1 from 3:1 at 110 beats a minute to even at 310."),
-    inegales=amount(0, "Baroque notes inégales: 1.56:1 at 1, at any tempo."),
-    offbeat_loudness=amount(0, "Stress on the swung offbeats: 1 dB at 1."),
-)
-def swing(reading: Reading) -> Effects:
-    lead = reading.lead
-    swing_ms = kth.swing(lead)
-    return {
-        "jazz": Effect("stretch", swing_ms / lead.nominal_ms),
-        "offbeat_loudness": reading.loudness(reading.of_steps(swing_ms) < 0),
-        "inegales": Effect("stretch", kth.inegales(lead) / lead.nominal_ms),
-    }
-
-
-@rule(
     "Adds a player's unsteadiness. The same seed gives the same noise.",
     drift=amount(1, "Wandering of the inner clock: about 9 ms on notes of 500 ms at 1."),
     timing=amount(1, "Error of each onset: 7 ms at 1."),

@@ -1,6 +1,7 @@
 """What a rule is: a few effects on the written score, each times its amount."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 from melodia.deviations import Deviations
@@ -53,6 +54,8 @@ class Rule(NamedTuple):
             getattr(total, effect.column)[:] += values[name] * effect.values
             if effect.articulation is not None:
                 total.articulation[:] += values[name] * effect.articulation
+            if effect.drum_stretch is not None:
+                total = replace(total, drum_stretch=total.drum_stretch + values[name] * effect.drum_stretch)
         return total
 
 

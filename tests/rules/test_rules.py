@@ -18,6 +18,7 @@ from melodia.rendering import render
 from melodia.rules import RULES, Preset, load_preset, shipped_presets
 from melodia.rules.reading import Reading
 from melodia.score import Score
+from melodia.timemap import TimeMap
 
 COLUMNS = ("stretch", "shift_ms", "level_db", "articulation")
 
@@ -76,6 +77,30 @@ def test_swing_delays_offbeat_eighths_and_leaves_the_beats(metre):
 def test_swing_leaves_a_triplet_on_the_offbeat_some_of_its_time():
     deviations, _ = play(Score(Notes.build([0, 0.5, 0.76], [0.5, 0.26, 0.24], [60, 62, 64])), "swing")
     assert_allclose(deviations.stretch[1], -0.6)
+
+
+@pytest.mark.parametrize(
+    ("piano", "hits", "played"),
+    [
+        ([0, 1, 2], [0, 0.5, 1, 1.5, 2], [0, 0.75, 1, 1.75, 2]),  # the drums swing by themselves
+        ([0, 1.5, 2], [0, 1, 1.5, 2], [0, 1, 1.75, 2]),  # a beat under a dotted note stays
+        ([0, 0.5, 1.5, 2], [0, 1, 2], [0, 1, 2]),  # and one under a syncopation
+        ([0, 1, 2], [0, 2 / 3, 1, 2], [0, 2 / 3, 1, 2]),  # written swing is not swung again
+        ([0, 0.5, 1], [0, 0.25, 0.5, 0.75, 1], [0, 0.375, 0.75, 0.875, 1]),
+        ([1, 2], [0, 0.5, 1, 4, 4.5], [0, 0.75, 1, 4, 4.75]),  # before and after the piano
+    ],
+)
+def test_drums_swing_with_the_piano_and_keep_their_beats(piano, hits, played):
+    score = Score(
+        Notes.build(piano, np.diff(piano, append=piano[-1] + 1)),
+        tempo=TimeMap.from_tempos([0], [110.19]),
+        fixed_notes=Notes.build(hits, 0.1, 42),
+    )
+
+    performance = render(score, Preset({"swing": 1}).deviations(Attributes(score)))
+
+    assert_allclose(performance.fixed_notes.onset_s * 110.19 / 60, played, atol=1e-4)
+    assert_allclose(performance.notes.onset_s * 110.19 / 60, piano + np.mod(piano, 1) / 2, atol=1e-4)
 
 
 def test_melody_is_louder_and_earlier_than_the_bass_struck_with_it():
