@@ -48,7 +48,7 @@ _PROGRAMS = {
     r"string": 48,
     r"brass": 61,
     r"banjo": 105,
-    r"synth|\bpads?\b": 88,
+    r"\bsynth|\bpads?\b": 88,
     r"vocal|choir|chor\b|\bvox": 52,
     _VOICES: 52,
 }

@@ -25,13 +25,15 @@ from melodia.formats.notation.written import (
     Sign,
     written_metres,
 )
-from melodia.notes import POSITION_DECIMALS, Notes
+from melodia.notes import POSITION_DECIMALS, Mark, Notes
 from melodia.score import Event, Key, Metre, Part, PedalMarks, Phrase, Score
 from melodia.table import Bools
+from melodia.timemap import TimeMap
 
 MAX_QUARTERS = 2_000_000
 MAX_PARTS = 256
 LONGEST_OPEN_PEDAL_QUARTERS = 16.0  # a "Ped." that nothing ends sooner lasts for its bar
+BREATH_S = 0.2
 _LYRIC = 0x05
 _Played = list[tuple[int, Bar, float]]  # each bar as played: its index, itself and where it starts
 
@@ -56,6 +58,7 @@ def realise(sheet: Sheet) -> Score:
     sharps = [signature_sharps[bisect_right(key_places, stroke.onset)] for stroke in strokes]
 
     notes, tempo = play_out(notes, strokes, written_tempo(directions, notes, signatures), sheet.bars, sharps)
+    notes = _with_breaths(notes, directions, tempo)
     is_drum = drums[notes.source_index]
     fixed_notes, parts = _on_drum_parts(notes, is_drum, sheet.parts)
     return Score(
@@ -99,6 +102,18 @@ def _table(strokes: Sequence[Stroke]) -> Notes:
         voice=[stroke.note.voice for stroke in strokes],
         marks=[stroke.marks for stroke in strokes],
     )
+
+
+def _with_breaths(notes: Notes, directions: Sequence[Direction], tempo: TimeMap) -> Notes:
+    """A breath takes its time from the notes that end at its mark."""
+    marked = {(place, part, staff) for place, sign, _, part, staff in directions if sign is Sign.BREATH}
+    if not marked:
+        return notes
+    ends = zip(notes.end_quarters.tolist(), notes.part.tolist(), notes.staff.tolist(), strict=True)
+    breathes = np.array([end in marked for end in ends], bool) & notes.is_main & ~notes.has(Mark.ORNAMENTED)
+    onset, end = notes.sounding_onset_quarters, notes.sounding_end_quarters
+    early = np.maximum(tempo.to_quarters(tempo.to_seconds(end) - BREATH_S), end - (end - onset) / 3)
+    return replace(notes, sounding_end_quarters=np.where(breathes, early.round(POSITION_DECIMALS), end))
 
 
 def _on_drum_parts(notes: Notes, is_drum: Bools, parts: Sequence[Part]) -> tuple[Notes, tuple[Part, ...]]:

@@ -41,6 +41,11 @@ _TEMPO_CHANGES = {
     (Sign.GRADUAL_TEMPO, 1.2): r"accel\w*|^string$|stringendo|affrett\w*|animando|incalzando|drangend"
     r"|beschleunig\w*|pressez|serrez|animez|en animant|speed up",
 }
+# "Medium mallets" and "slow vibrato" are no tempos, and neither is the date "March 1902".
+_NO_TEMPO = (
+    r"(?:mallet|stick|beater|brush|cymbal|gong|tom|drum|bell|bow|roll|trill|arpeggio|strum|motor|change)e?s?"
+    r"|tam ?tam|triangle|vib|vibrato|trem|tremolo|gliss\w*|(?:1[6-9]|20)\d\d"
+)
 _LEVEL_CHANGES = {
     Sign.CRESCENDO: r"cres|cresc\w*|anschwellend|lauter|augment\w*|louder",
     Sign.DIMINUENDO: r"dim|dimin\w*|decr|decres\w*|calando|smorz\w*|morendo|perdendo\w*|abnehmend|leiser"
@@ -135,10 +140,11 @@ def _dynamics(text: str) -> list[tuple[Sign, float]]:
 
 
 def _metronome(text: str) -> list[tuple[Sign, float]]:
-    """A metronome mark typed as text, such as "♩. = c. 60"."""
+    """A metronome mark typed as text, such as "♩. = c. 60" or "120 bpm"."""
     match = _METRONOME.search(text[:MAX_WORDS_LENGTH].replace("\U0001d165", ""))
     if not match or not int(match["count"]):
-        return []
+        beats = _find(r"([1-9]\d\d?) ?bpm|^(?:bpm|tempo) ([1-9]\d\d?)$", _plain(text))
+        return [(Sign.TEMPO, float(beats[1] or beats[2]))] if beats else []
     unit = next(quarters for signs, quarters in _NOTE_SIGNS.items() if match["unit"] in signs)
     return [(Sign.TEMPO, unit * (1.5 if match["dot"] else 1) * int(match["count"]))]
 
@@ -154,7 +160,7 @@ def _tempo(words: str) -> list[tuple[Sign, float]]:
     found = [
         (match.start(), -match.end(), bpm) for p, bpm in _TEMPO_WORDS.items() if (match := _find(p, words))
     ]
-    if not found:
+    if not found or _find(_NO_TEMPO, words):
         return []
     if _find("non troppo|non tanto|nicht|pas trop|not too", words):
         strength = 0.6

@@ -83,6 +83,7 @@ class Sign(Enum):
     A_TEMPO = auto()
     TEMPO_PRIMO = auto()
     FERMATA = auto()  # over a rest of this many quarters, or over a bar line if 0
+    BREATH = auto()  # stands where the note before it ends
     PEDAL_DOWN = auto()  # a change, if it is down already
     PEDAL_UP = auto()
     PHRASE_START = auto()  # Phrase.level

@@ -449,3 +449,29 @@ def test_a_real_sonata_movement_unfolds_as_the_corpus_lists_it(shared):
     ours = set(zip(notes.onset_quarters[notes.is_main].round(2), notes.pitch[notes.is_main], strict=True))
     listed = set(zip(onset[grace == 0].round(2), pitch[grace == 0], strict=True))
     assert len(ours & listed) > 0.98 * len(ours | listed)
+
+
+def test_a_breath_takes_its_time_from_the_note_before(read):
+    breath = "<articulations><breath-mark/></articulations>"
+    bar = attributes() + '<sound tempo="60"/>' + note("C", 8, signs=breath) + note("D", 1, signs=breath)
+
+    notes = read(document(("<part-name>Flute</part-name>", [bar + note("E", 7)]))).notes
+
+    assert_allclose(notes.sounding_end_quarters, [1.8, 2 + 1 / 6, 4], atol=1e-6)
+    assert_allclose(notes.duration_quarters, [2, 0.25, 1.75])
+
+
+@pytest.mark.parametrize(
+    ("text", "tempo"),
+    [
+        ("medium mallets", 80),
+        ("Large Tam-tam", 80),
+        ("slow vibrato", 80),
+        ("March 1902", 80),
+        ("132 BPM", 132),
+    ],
+)
+def test_only_words_about_tempo_change_it(read, text, tempo):
+    bars = [attributes() + '<sound tempo="80"/>' + tune("C D E F"), words(text) + tune("C D E F")]
+
+    assert read(document((PIANO, bars))).tempo.tempo_at(4) == pytest.approx(tempo)

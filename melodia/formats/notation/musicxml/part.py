@@ -132,6 +132,8 @@ class PartReader:
         )
         if has_notations:
             note = with_notations(note, element)
+            if element.find("notations/articulations/breath-mark") is not None:
+                bar.directions.append(Direction(at + duration, Sign.BREATH, part=self._index, staff=staff))
         if not starts_chord and self._chord_start < len(bar.notes):
             note = _shared_with_chord(note, bar.notes, self._chord_start)
         bar.notes.append(note)
