@@ -10,6 +10,7 @@ from melodia.formats.notelist.text import plain_lines, read_source
 
 _START = re.compile(r"(?:\A|(?<=[\r\n]))[^;\r\n<]*+<CsoundSynthesi[sz]er>")
 _COMMENT_OR_TAG = re.compile(r";[^\r\n]*+|<(CsOptions|CsInstruments|CsScore|CsLicen[cs]e)\b([^<>]*+)>")
+_FULL_SCALE_FLAG = re.compile(r"--0dbfs=([0-9]{1,12}(?:\.[0-9]++)?)")
 _TEMPO_FLAG = re.compile(r"(?<!\S)(?:-[dWAhnfs]*+t\s*+|--tempo=)([0-9]{1,6}(?:\.[0-9]++)?)")
 
 
@@ -38,10 +39,15 @@ class Document(NamedTuple):
         """The tempo of a -t option, which overrides the score's; 0 without one."""
         return float(flag[1]) if (flag := _TEMPO_FLAG.search(self.options)) else 0.0
 
+    @property
+    def forced_full_scale(self) -> float:
+        """The value of a --0dbfs option, which overrides the orchestra's; 0 without one."""
+        return float(flag[1]) if (flag := _FULL_SCALE_FLAG.search(self.options)) else 0.0
+
 
 def split_document(path: Path, text: str) -> Document:
     """Take a .csd apart, or find the orchestra beside a .sco."""
-    start = _START.search(text)
+    start = _START.search(text) if "<CsoundSynthesi" in text else None
     if not start and path.suffix.lower() != ".csd":
         orchestra = _orchestra_beside(path)
         return Document(
@@ -77,17 +83,21 @@ def split_document(path: Path, text: str) -> Document:
 
 
 def _orchestra_beside(score: Path) -> Path | None:
-    """The .orc of the score's name, or else the folder's only one, unless that has a score of its own."""
+    """The .orc of the score's name, or else the folder's only one that has no score of its own."""
     if (twin := score.with_suffix(".orc")).is_file():
         return twin
     try:
         names = {name.lower(): name for name in os.listdir(score.parent)}  # noqa: PTH208 - thrice as fast
     except OSError:
         return None
-    orchestras = [name for name in names if name.endswith(".orc") and not name.startswith(".")]
-    if twin.name.lower() in orchestras:
+    orchestras = [
+        name
+        for name in names
+        if name.endswith(".orc") and not name.startswith(".") and name[:-3] + "sco" not in names
+    ]
+    if twin.name.lower() in names:
         orchestras = [twin.name.lower()]
-    elif len(orchestras) != 1 or orchestras[0].removesuffix(".orc") + ".sco" in names:
+    elif len(orchestras) != 1:
         return None
     found = score.with_name(names[orchestras[0]])
     return found if found.is_file() else None

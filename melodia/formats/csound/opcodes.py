@@ -56,6 +56,9 @@ MILD = _names("""
 """)
 ENVELOPES = _names("line expon linseg linsegr linsegb expseg expsega expsegr expsegb cosseg cossegr")
 CURVED_ENVELOPES = _names("transeg transegr transegb")
+ADSR = _names("adsr xadsr")  # these fit attack, decay and release into the note's length
+# Waveshapers: their input's level sets the tone as much as the loudness.
+SHAPERS = _names("distort distort1 powershape pdclip pdhalf pdhalfy chebyshevpoly polynomial wrap mirror")
 PASSING = _names(
     "= init i k a port portk tonek lineto interp upsamp downsamp linen linenr envlpx envlpxr limit"
 )
@@ -79,8 +82,8 @@ def _pch(keys: Any) -> Any:
     return keys // 12 + 3 + keys % 12 / 100
 
 
-def _equal_steps(pch: Any, steps: Any) -> Any:
-    return _hz(12 * (np.trunc(pch) - 3 + 100 * (pch % 1) / np.abs(steps)))
+def _equal_steps(pch: Any, steps: Any, span: Any = 2, base_hz: Any = 1.021975) -> Any:
+    return base_hz * span ** (np.trunc(pch) + 100 * (pch % 1) / np.abs(steps))
 
 
 PITCH_CONVERTERS = {"cpspch": "pch", "octpch": "pch", "cpsoct": "oct", "cpsmidinn": "key", "mtof": "key"}
@@ -103,6 +106,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "cpspch": lambda x: _hz(to_keys(x, "pch")),
     "cpsoct": lambda x: _hz(to_keys(x, "oct")),
     "cps2pch": _equal_steps,
+    "cpsxpch": _equal_steps,
     "cpsmidinn": _hz,
     "mtof": _hz,
     "ftom": lambda x: to_keys(x, "hz"),

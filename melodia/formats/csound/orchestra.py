@@ -11,8 +11,10 @@ from melodia.formats.csound.arithmetic import NUMBER
 Expression: TypeAlias = float | str | tuple[str, list["Expression"]]
 
 MAX_LINE_CHARACTERS = 5_000
+ELEMENT = "_element"  # stands for an array's element, given the index and the array
 _TOKEN = re.compile(rf'0dbfs|{NUMBER}|"(?:[^"\\]|\\.)*+"|\$?\w++(?:(?<=\$)\.)?|[-+*/<>=!]=|&&|\|\||[^\s.]')
 _LABEL = re.compile(r"\s*+(\w++):(?!\w\()")
+_READ_ELEMENT = re.compile(r"(?<=[^\w])(g?[ik]\w*+)\[([^\[\]]++)\]")
 _DECORATION = re.compile(r"\[[^\[\]]*+\]|(?<=\w):[aikS](?=\()")  # array indices and rates
 _VARIABLE = re.compile(r"g?[aikSfw]\w*|p[0-9]+")
 _BINDING = {"||": 1, "&&": 1, "+": 3, "-": 3, "*": 4, "/": 4, "%": 4, "^": 5}
@@ -58,12 +60,11 @@ def split_orchestra(lines: list[str]) -> Orchestra:
     return orchestra
 
 
-def last_field_read(lines: list[str]) -> float:
-    """The highest field that an instrument reads; infinite if it reads fields by a computed number."""
+def may_read(lines: list[str], fields: range) -> bool:
+    """Whether an instrument names one of the fields, or reads fields by number."""
     text = "\n".join(lines)
-    if re.search(r"\b(?:p\s*\(|pindex|passign|pcount)", text):
-        return float("inf")
-    return max(map(int, re.findall(r"\bp([0-9]{1,4})\b", text)), default=0)
+    named = map(int, re.findall(r"\bp([0-9]{1,4})\b", text))
+    return any(n in fields for n in named) or bool(re.search(r"\b(?:p\s*\(|pindex|passign|pcount)", text))
 
 
 @lru_cache(maxsize=8192)
@@ -73,7 +74,8 @@ def parse_line(line: str) -> tuple[Step, ...]:
     if label := _LABEL.match(line):
         steps.append(Step("label", (label[1],), []))
         line = line[label.end() :]
-    tokens = _TOKEN.findall(_DECORATION.sub("", line[:MAX_LINE_CHARACTERS]))
+    line = _READ_ELEMENT.sub(rf"{ELEMENT}(\2, \1)", line[:MAX_LINE_CHARACTERS].lstrip())
+    tokens = _TOKEN.findall(_DECORATION.sub("", line))
     with suppress(IndexError, RecursionError):
         steps.append(_statement(tokens))
     return tuple(steps)

@@ -4,8 +4,10 @@ import re
 
 import numpy as np
 
+from melodia.formats.csound.orchestra import may_read
 from melodia.formats.csound.sketch import Signal, Sketch, Studio
 from melodia.formats.notelist.fields import PITCH_UNITS, Field, Instrument, Reading, to_dbfs, to_keys
+from melodia.formats.notelist.guessing import guess_from_values
 from melodia.runs import distinct
 from melodia.table import Bools, Floats
 
@@ -13,6 +15,7 @@ PROBE_NOTES = 6
 LEAST_VOTES = 0.25  # a filter that follows the field in every note is just enough
 MAX_COMPUTED_PITCHES = 1024
 AUDIBLE_KEYS = (8, 135)
+NOTES_AT_ONCE = 8192
 _AMPLITUDE_NAME = re.compile(
     r"[ik]_?(?:amp(?:l|litude)?|vol(?:ume)?|db|loud(?:ness)?|(midi)?vel(?:oc|ocity)?)[0-9]?", re.I
 )
@@ -28,14 +31,48 @@ def probe(studio: Studio, instrument: Instrument) -> Reading:
     if is_silent and not (pitch and (amplitude or pitch.unit != "hz")):
         return Reading(basis=_BASIS, is_fixed=True)
     gain = trial.gain(amplitude) if amplitude else None
+    basis = _BASIS
+    if not pitch and (pitch := _pitch_by_value(studio, instrument, amplitude)):
+        basis = "the values and the orchestra"
     return Reading(
-        pitch, amplitude, _BASIS, False, keys, gain or 1.0, bool(gain) and trial.sketch.is_peak_known
+        pitch,
+        amplitude,
+        basis,
+        keys=keys,
+        gain=gain or 1.0,
+        is_gain_known=bool(gain) and trial.sketch.is_peak_known,
+        envelope_s=_envelope_s(studio, instrument) if trial.sketch.spans else 0.0,
     )
 
 
-def _sketch(studio: Studio, name: str, notes: Floats, for_peak: Bools) -> Sketch:
+def _pitch_by_value(studio: Studio, instrument: Instrument, amplitude: Field | None) -> Field | None:
+    """A pitch that an unknown opcode hides. Pitches are never rewritten, so a wrong guess costs little."""
+    pitch = guess_from_values(instrument).pitch
+    if not pitch or (amplitude and amplitude.number == pitch.number):
+        return None
+    varies = len(distinct(np.nan_to_num(pitch.column(instrument.values)))) > 2
+    lines = studio.orchestra.instruments[instrument.name]
+    return pitch if varies and may_read(lines, range(pitch.number, pitch.number + 1)) else None
+
+
+def _envelope_s(studio: Studio, instrument: Instrument) -> Floats:
+    """For each note, the length at which a segment such as `p3 - iattack - idecay` has shrunk to nothing."""
+    needed_s = np.zeros(len(instrument.values))
+    lengths_s = np.array([[100.0], [200.0]])
+    for first in range(0, len(needed_s), NOTES_AT_ONCE):
+        part = slice(first, first + NOTES_AT_ONCE)
+        notes = instrument.values[part]
+        for span in _sketch(studio, instrument.name, notes, np.array(True), lengths_s).spans:
+            if np.ndim(span) == 2:  # it depends on the length
+                growth = (span[1] - span[0]) / (lengths_s[1] - lengths_s[0])
+                vanishes_s = (lengths_s[0] - span[0] / growth).round(6)
+                needed_s[part] = np.fmax(needed_s[part], np.where(growth > 1e-6, vanishes_s, 0))
+    return needed_s
+
+
+def _sketch(studio: Studio, name: str, notes: Floats, for_peak: Bools, length_s: Signal = 1.0) -> Sketch:
     sketch = Sketch(studio, for_peak)
-    sketch.play(name, [np.float64(1), np.float64(0), np.float64(1), *np.nan_to_num(notes).T[3:]])
+    sketch.play(name, [np.float64(1), np.float64(0), np.float64(length_s), *np.nan_to_num(notes).T[3:]])
     return sketch
 
 
@@ -156,7 +193,8 @@ class _Trial:
         if law is None and slope > 0.01:
             law = self._law(sketch.tone, number)
         is_index = any(self._slope(index, number) for index in sketch.indices)
-        if law is None and names and slope >= 0 and not is_index:
+        is_depth = slope == 0 and any(self._slope(keys, number) for _, keys in sketch.pitches)
+        if law is None and names and slope >= 0 and not (is_index or is_depth):
             law = "db" if converted else "linear" if slope == 0 or 0.3 < slope < 2.1 else None
             if law == "linear" and (self._is_exponential(number) or any("db" in name for name in names)):
                 law = "db" if slope > 0 else None

@@ -11,11 +11,11 @@ from melodia.formats.csound.arithmetic import number_of
 from melodia.formats.csound.document import Document, Passage, split_document
 from melodia.formats.csound.loops import unrolled
 from melodia.formats.csound.macros import Line, Preprocessor
-from melodia.formats.csound.orchestra import last_field_read, split_orchestra
+from melodia.formats.csound.orchestra import may_read, split_orchestra
 from melodia.formats.csound.probing import probe
 from melodia.formats.csound.sketch import Studio
 from melodia.formats.csound.statement import Statement
-from melodia.formats.csound.statements import Section, read_sections
+from melodia.formats.csound.statements import MAX_NOTE_FIELDS, Section, read_sections
 from melodia.formats.music5.reader import is_music5, parse_music5
 from melodia.formats.notelist.fields import Instrument, Reading
 from melodia.formats.notelist.guessing import guess_from_values, guess_full_scale
@@ -121,9 +121,8 @@ def _studio(
         if s.letter == "f" and s.fields[3:4] in (["-2"], ["-02"])
     }
     try:
-        return Studio(
-            split_orchestra([line.text for line in _expanded(preprocessor, document.orchestra)]), tables
-        )
+        orchestra = split_orchestra([line.text for line in _expanded(preprocessor, document.orchestra)])
+        return Studio(orchestra, tables, document.forced_full_scale)
     except (MelodiaError, RecursionError) as error:
         notices.append(f"the orchestra was not read: {error}")
         return None
@@ -159,5 +158,5 @@ def _ignoring_spare(studio: Studio | None, timed: list[Statement]) -> frozenset[
     return frozenset(
         name
         for name, count in fewest.items()
-        if (body := bodies.get(name.strip('"'))) and last_field_read(body) <= count
+        if (body := bodies.get(name.strip('"'))) and not may_read(body, range(count + 1, MAX_NOTE_FIELDS + 1))
     )

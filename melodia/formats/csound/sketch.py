@@ -11,13 +11,14 @@ from typing import Any
 import numpy as np
 
 from melodia.formats.csound import opcodes
-from melodia.formats.csound.orchestra import Expression, Orchestra, Step, parse_line
+from melodia.formats.csound.orchestra import ELEMENT, Expression, Orchestra, Step, parse_line
 from melodia.formats.notelist.fields import to_keys
 from melodia.table import Bools, Floats
 
 MAX_CALL_DEPTH = 4
 MAX_STEPS = 100_000  # for a whole orchestra
 _CONSTANTS = {"sr": 44100.0, "kr": 4410.0, "ksmps": 10.0, "0dbfs": 32768.0, "$M_PI": np.pi}
+_UNNUMBERED = 1e6  # where the numbers of arrays, and of tables that ask for none, start
 _ARGUMENTS, _RESULTS = "<arguments>", "<results>"  # of a user-defined opcode; no variable has such a name
 
 Signal = Any  # a number, or an array with one for each note
@@ -27,7 +28,7 @@ Variables = ChainMap[str, Signal]
 class Studio:
     """An orchestra after its header has run: its global variables and its tables of plain values."""
 
-    def __init__(self, orchestra: Orchestra, tables: dict[float, Floats]) -> None:
+    def __init__(self, orchestra: Orchestra, tables: dict[float, Floats], forced_full_scale: float) -> None:
         self.orchestra, self.tables = orchestra, tables
         self.steps_left = MAX_STEPS
         self.globals: dict[str, Signal] = dict(_CONSTANTS)
@@ -35,6 +36,7 @@ class Studio:
         for name, value in self.globals.items():
             if name.startswith(("gk", "gi")) and value == 0:  # some control instrument will set it
                 self.globals[name] = 1.0
+        self.globals["0dbfs"] = forced_full_scale or self.globals["0dbfs"]
         self.full_scale = float(self.globals["0dbfs"]) if 0 < self.globals["0dbfs"] < 1e15 else 32768.0
 
 
@@ -50,6 +52,7 @@ class Sketch:
         self.velocities: list[Signal] = []
         self.decibels: list[tuple[str, Signal]] = []  # the unit, and what was converted from it
         self.indices: list[Signal] = []
+        self.spans: list[Signal] = []  # the lengths of envelope segments
         self.assigned: list[tuple[str, Signal]] = []
         self._studio, self._for_peak, self._depth = studio, for_peak, 0
 
@@ -100,6 +103,9 @@ class Sketch:
         name, results = step.opcode, step.results
         if name == "xin":
             values = variables.get(_ARGUMENTS, [])
+        elif name == "passign":
+            first = step.arguments[0] if step.arguments and isinstance(step.arguments[0], float) else 1
+            values = [self._value(f"p{first + index:.0f}", variables) for index in range(len(results))]
         elif name == "xout":
             variables[_RESULTS] = [self._value(argument, variables) for argument in step.arguments]
             return
@@ -134,6 +140,9 @@ class Sketch:
             variables.update({key: value for key, value in inner.maps[0].items() if key.startswith("g")})
             return list(inner.maps[0].get(_RESULTS) or [1.0])
         try:
+            self.spans += _spans(name, values, variables.get("p3", 1.0))
+            if name in ("p", "pindex"):
+                return [self._value(f"p{np.ravel(values[0])[0]:.0f}", variables)]
             if name in opcodes.FUNCTIONS and not (name in "+-" and all(map(_is_audio, arguments))):
                 return [self._compute(name, values)]
             if name in opcodes.SPAWNERS:
@@ -155,7 +164,7 @@ class Sketch:
         if name in opcodes.PITCH_CONVERTERS:
             self.pitches.append((1, to_keys(values[0], opcodes.PITCH_CONVERTERS[name])))
         function = opcodes.FUNCTIONS[name]
-        return 1.0 * function(*values[: getattr(function, "nin", 3)])
+        return 1.0 * function(*values[: getattr(function, "nin", 4)])
 
     def _imitate(self, name: str, values: list[Signal], audio: list[Signal], target: str) -> Signal:
         if name in opcodes.KEYED:
@@ -171,13 +180,18 @@ class Sketch:
         if name in ("ampdb", "db", "ampdbfs"):
             self.decibels.append(("dbfs" if name == "ampdbfs" else "db", values[0]))
             return 10 ** (values[0] / 20) * (self._studio.globals["0dbfs"] if name == "ampdbfs" else 1)
+        if name == "ampmidid":
+            self.velocities.append(values[0])
+            return (values[0] / 127) ** 2
         if name in opcodes.TABLE_READERS:
             return self._look_up(values)
+        if name == ELEMENT:  # an array that is no list of constants stands for what was last put in it
+            is_filled = np.ravel(values[1])[0] >= _UNNUMBERED
+            return self._look_up(values) if is_filled else values[1]
         if name == "ftgen":
-            number = float(np.ravel(values[0])[0]) or 1e6 + len(self._studio.tables)
-            if np.all(values[3] == -2):
-                self._studio.tables[number] = np.array([np.ravel(value)[0] for value in values[4:]])
-            return np.float64(number)
+            return self._store(values[0], values[4:] if np.all(values[3] == -2) else [])
+        if name == "fillarray" and not any(map(np.ndim, values)):
+            return self._store(0, values)
         if name in opcodes.PASSING:
             return values[0]
         if name in opcodes.RANGES:
@@ -213,7 +227,15 @@ class Sketch:
         self.is_peak_known &= name in opcodes.MILD or name == "sum" or is_envelope or not _is_audio(target)
         if name == "sum" or name.startswith(("reverbsc", "freeverb")):
             return sum(audio)
+        if name in opcodes.SHAPERS:
+            return np.sqrt(np.abs(audio[0]) * self._studio.globals["0dbfs"])
         return audio[0] if audio else np.float64(1)
+
+    def _store(self, wanted: Signal, values: list[Signal]) -> Signal:
+        """Keep a table, and return its number."""
+        number = float(np.ravel(wanted)[0]) or _UNNUMBERED + len(self._studio.tables)
+        self._studio.tables[number] = np.array([np.ravel(value)[0] for value in values])
+        return np.float64(number)
 
     def _look_up(self, values: list[Signal]) -> Signal:
         self.indices.append(values[0])
@@ -227,6 +249,15 @@ class Sketch:
         self.level = self.level + sum(sizes)
         self.peak = self.peak + reduce(np.maximum, sizes, 0.0)
         self.is_peak_known &= is_direct or not sizes
+
+
+def _spans(opcode: str, values: list[Signal], length_s: Signal) -> list[Signal]:
+    """The lengths of an envelope's segments; none for any other opcode."""
+    if opcode in opcodes.ADSR:
+        return [length_s - values[0] - values[1] - values[3]]
+    if opcode in opcodes.ENVELOPES:
+        return values[1::2]
+    return values[1::3] if opcode in opcodes.CURVED_ENVELOPES else []
 
 
 def _is_audio(expression: Expression) -> bool:

@@ -1,6 +1,7 @@
 """Writing a .sco or a .csd: the source with new times and amplitudes, or any other score converted."""
 
 import os
+import re
 from pathlib import Path
 
 from melodia.collector import collector_paused
@@ -36,8 +37,8 @@ def csound_files(performance: Performance, out: Path) -> dict[Path, bytes]:
     refuse_overwrite(out, *source.text.score_includes, *source.text.orchestra_includes)
     document, orchestra = source.text.document, source.text.document.orchestra
     score = _performed_score(source.text, perform_rows(source, performance))
-    if "\r\n" in document.score.text:
-        score = score.replace("\n", "\r\n")
+    if line_end := re.search(r"\r\n?", document.score.text[:1000]):
+        score = score.replace("\n", line_end[0])
     companions = {}
     if not is_csd:
         if orchestra:

@@ -8,6 +8,8 @@ from melodia.runs import distinct
 from melodia.table import Floats
 
 SURE = 2.0
+IN_TUNE = 2.5  # the evidence that frequencies give only when they are those of a scale
+MOST_RESTS = 1 / 3
 
 
 def guess_from_values(instrument: Instrument) -> Reading:
@@ -30,7 +32,15 @@ def guess_from_values(instrument: Instrument) -> Reading:
     beside = {first: first + 1, first + 1: first}.get(pitch.number)
     if beside not in columns or evidence < SURE or evidence - rival < 0.75:
         return Reading(pitch if evidence >= 1 else None)
-    unit = _amplitude_unit(columns[beside], pitch.unit, is_usual_place=beside == first)
+    values, is_usual_place = columns[beside], beside == first
+    unit = _amplitude_unit(values, pitch.unit, is_usual_place=is_usual_place, is_alone=len(columns) == 2)
+    has_pitch = np.nan_to_num(pitch.column(instrument.values)) != 0
+    if (
+        np.mean(instrument.values[has_pitch, beside - 1] == 0) > MOST_RESTS
+        or (0 < values[-1] <= 1 and _is_plainly_a_level(columns.get(first + 2)))
+        or (not is_usual_place and pitch.unit == "hz" and values[-1] > 127 and evidence < IN_TUNE)
+    ):
+        return Reading(pitch)
     return Reading(pitch, Field(beside, unit) if unit else None, is_gain_known=bool(unit))
 
 
@@ -75,7 +85,12 @@ def _pitch_evidence(values: Floats) -> dict[str, float]:
     return evidence
 
 
-def _amplitude_unit(values: Floats, pitch_unit: str, *, is_usual_place: bool) -> str | None:
+def _is_plainly_a_level(values: Floats | None) -> bool:
+    """Whether a field could be a 16-bit amplitude or dBFS, which would make a fraction before it a pan."""
+    return values is not None and (127 < values[-1] <= 32768 or -100 <= values[0] <= values[-1] < -1)
+
+
+def _amplitude_unit(values: Floats, pitch_unit: str, *, is_usual_place: bool, is_alone: bool) -> str | None:
     low, high = values[0], values[-1]
     if low >= -100 and high < -1:
         return "dbfs"
@@ -83,7 +98,8 @@ def _amplitude_unit(values: Floats, pitch_unit: str, *, is_usual_place: bool) ->
         return None
     if high <= 1 or 127 < high <= 32768:
         # After the pitch, such numbers are as likely to be a pan or a filter's frequency.
-        return "linear" if is_usual_place or (high <= 1 and len(values) == 1) or high > 1000 else None
+        is_no_pan = high <= 1 and (len(values) == 1 or (is_alone and high <= 0.5))
+        return "linear" if is_usual_place or is_no_pan or high > 1000 else None
     if 20 <= high <= 127 and _share_whole(values) == 1 and (pitch_unit == "key" or high > 96):
         return "velocity"
     return "db" if low >= 30 and high <= 96 else None

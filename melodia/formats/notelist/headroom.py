@@ -27,7 +27,7 @@ def performed_amplitudes(
     """
     if not np.any(np.abs(gain_db) > UNCHANGED_DB):
         return []
-    room_db = np.maximum(-_sizes_dbfs(piece, with_gain=False), 0)
+    room_db = np.maximum(-_sizes_dbfs(piece, at_output=False), 0)
     over_db = np.fmax(_excess_db(piece, gain_db, onset_s, release_s), gain_db - room_db)
     ranked_db = np.sort(over_db[np.isfinite(room_db)])
     shared_db = (
@@ -56,13 +56,15 @@ def _decimal(value: float) -> str:
     )
 
 
-def _sizes_dbfs(piece: Piece, *, with_gain: bool) -> Floats:
-    """Each row's written amplitude; NaN unless it may change."""
+def _sizes_dbfs(piece: Piece, *, at_output: bool) -> Floats:
+    """Each row's written amplitude, at the output or on its field's own scale; NaN unless it may change."""
     sizes = np.full(len(piece.sounding_beats), np.nan)
     for instrument, rows, reading in piece.players:
         if (field := reading.amplitude) and not reading.is_fixed:
-            gain_db = 20 * np.log10(reading.gain) * with_gain
-            sizes[rows] = to_dbfs(field.column(instrument.values), field.unit, piece.full_scale) + gain_db
+            values, full_scale = field.column(instrument.values), piece.full_scale
+            if not at_output and field.unit == "linear" and not np.any(np.abs(values) > 1):
+                full_scale = min(full_scale, 1)
+            sizes[rows] = to_dbfs(values, field.unit, full_scale) + 20 * np.log10(reading.gain) * at_output
     return np.where((piece.sounding_beats > 0) & (np.abs(sizes) < 1000), sizes, np.nan)
 
 
@@ -71,7 +73,7 @@ def _excess_db(piece: Piece, gain_db: Floats, onset_s: Floats, release_s: Floats
 
     Where a gain is unknown, only the written peaks are safe: that instrument's, and the whole piece's.
     """
-    sizes_dbfs, timeline = _sizes_dbfs(piece, with_gain=True), piece.timeline
+    sizes_dbfs, timeline = _sizes_dbfs(piece, at_output=True), piece.timeline
     unknown = [p.rows for p in piece.players if not (p.reading.is_fixed or p.reading.is_gain_known)]
     excess_db = np.zeros(len(gain_db))
     for group in [np.arange(len(gain_db)), *unknown]:

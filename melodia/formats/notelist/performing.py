@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from melodia.formats.notelist.headroom import performed_amplitudes, would_clip
+from melodia.formats.notelist.loudness import tempered
 from melodia.formats.notelist.piece import NoteListSource, Piece
 from melodia.formats.notelist.text import number_text
 from melodia.performance import Performance
@@ -39,11 +40,15 @@ def perform_rows(source: NoteListSource, performance: Performance) -> Changes:
     time_map, played = performance.time_map, performance.notes
     shift_s[notes.source_index] = played.onset_s - time_map.to_seconds(notes.sounding_onset_quarters)
     overhang_s[notes.source_index] = played.release_s - time_map.to_seconds(notes.sounding_end_quarters)
-    gain_db[notes.source_index] = played.level_db - notes.level_db
+    is_scaled = _has_amplitude(piece)[notes.source_index]
+    gain_db[notes.source_index[is_scaled]] = tempered(
+        (played.level_db - notes.level_db)[is_scaled], notes.level_db[is_scaled]
+    )
 
     is_free = is_note & ~piece.is_tied  # a tie breaks if its notes change order
-    least_s = LEAST_LENGTH_SHARE * (end_s - start_s)
-    onset_s = _within_barriers(start_s + shift_s * is_free, start_s, ~is_free, section_s)
+    least_s = np.maximum(LEAST_LENGTH_SHARE * (end_s - start_s), _envelopes_s(piece))
+    barriers_s = np.concatenate([start_s[~is_free], end_s[~is_note & timeline.closes], section_s])
+    onset_s = _within_barriers(start_s + shift_s * is_free, start_s, barriers_s)
     release_s = end_s + is_free * np.clip(overhang_s, -MAX_ARTICULATION_S, MAX_ARTICULATION_S)
     if would_clip(piece, gain_db, onset_s, release_s):
         release_s = np.where(is_free, _without_new_overlaps(piece, is_note, onset_s, release_s), release_s)
@@ -62,9 +67,25 @@ def perform_rows(source: NoteListSource, performance: Performance) -> Changes:
     return Changes([*map(number_text, starts.tolist())], [*map(number_text, lengths.tolist())], amplitudes)
 
 
-def _within_barriers(onset_s: Floats, start_s: Floats, is_barrier: Bools, section_s: Floats) -> Floats:
-    """Onsets kept on their own side of each table, control and section start, which they may depend on."""
-    barriers_s = np.sort(np.concatenate([[-np.inf, np.inf], start_s[is_barrier], section_s]))
+def _has_amplitude(piece: Piece) -> Bools:
+    has_amplitude = np.zeros(len(piece.is_tied), bool)
+    for player in piece.players:
+        has_amplitude[player.rows] = player.reading.amplitude is not None
+    return has_amplitude
+
+
+def _envelopes_s(piece: Piece) -> Floats:
+    """The length that each row's envelope needs, where it was given that: a shorter note ends in a click."""
+    needed_s, written_s = np.zeros(len(piece.is_tied)), piece.timeline.end_s - piece.timeline.start_s
+    for player in piece.players:
+        needed_s[player.rows] = player.reading.envelope_s
+    is_met = (needed_s > 0) & (needed_s < written_s + UNMOVED_S)
+    return np.where(is_met, np.minimum(needed_s + CLEARANCE_S, written_s), 0)
+
+
+def _within_barriers(onset_s: Floats, start_s: Floats, barriers_s: Floats) -> Floats:
+    """Onsets kept on their own side of each table, control, skip and section start, which they may depend on."""
+    barriers_s = np.sort(np.append(barriers_s, [-np.inf, np.inf]))
     after = np.searchsorted(barriers_s, start_s + UNMOVED_S)
     earliest_s = np.minimum(start_s, barriers_s[after - 1] + CLEARANCE_S)
     latest_s = np.maximum(start_s, barriers_s[after] - CLEARANCE_S)

@@ -86,6 +86,8 @@ def _is_backdrop(player: Player, timeline: Timeline, starts_s: Floats) -> bool:
     if player.reading.pitch and (player.reading.amplitude or player.reading.basis != "the values"):
         return False
     start_s, end_s = timeline.start_s[player.rows], timeline.end_s[player.rows]
+    if len(player.rows) == 1 and timeline.length_beats[player.rows[0]] < 0:  # switched on and left on
+        end_s = timeline.section_s[-1:]
     covered = np.searchsorted(starts_s, end_s) - np.searchsorted(starts_s, start_s) - len(player.rows)
     share = (end_s - start_s) / np.maximum(np.diff(timeline.section_s)[timeline.section[player.rows]], 1e-9)
     is_long = (share > 0.9) | ((share > 0.5) & (end_s - start_s >= LONG_NOTE_S))

@@ -38,6 +38,22 @@ def reading(tmp_path, body, fields, header=""):
             (5, "pch"),
             (4, "db"),
         ),
+        ("ia, ib passign 4\nout oscil(ia, ib)", "900 261.6, 800 440", (5, "hz"), (4, "linear")),
+        ("out oscil(p(4), cpsxpch(p(5), 12, 2, 1.022))", "9 8.00, 8 8.09", (5, "pch"), (4, "linear")),
+        ("out oscil(ampmidid(p5, 20), mtof(p4))", "60 90, 69 80", (4, "key"), (5, "velocity")),
+        (
+            "ikeys[] fillarray 60, 64, 69\nilevel[0] = p5\nout oscil(ilevel[0], mtof(ikeys[p4]))",
+            "0 900, 2 800",
+            (4, "computed"),
+            (5, "linear"),
+        ),
+        (  # the drive of a distortion comes before the amplitude
+            "a1 oscil 900, cpspch(p5)\na2 distort1 a1 * p4, 2, .5, 0, 0\nout a2 * p6",
+            "2 8.00 .3, 8 8.09 .2",
+            (5, "pch"),
+            (6, "linear"),
+        ),
+        ("iamp = p4\nk1 oscil iamp, 5\nout oscil(900, cpspch(p5) + k1)", "3 8.00, 5 8.09", (5, "pch"), None),
         ("a1 foscil 900, cpspch(p5), 1, 1, p4, 1\nout a1", "5 8.00, 7 8.09", (5, "pch"), None),
         ("a1 oscil 900, cpspch(p5)\na2 tone a1, p4\nout a2", "900 8.00, 800 8.09", (5, "pch"), None),
     ],
@@ -83,3 +99,16 @@ def test_amplitude_differs_by_instrument_in_a_real_piece(shared):
     found = {p.instrument.name: p.reading.amplitude.number for p in players if not p.reading.is_fixed}
 
     assert found == {str(number): 6 for number in range(1, 14)} | {"6": 9, "7": 4, "8": 4}
+
+
+@pytest.mark.parametrize(
+    ("options", "orchestra"), [("", "0dbfs = 1"), ("--0dbfs=1", ""), ("--0dbfs=1", "0dbfs = 9")]
+)
+def test_full_scale_comes_from_the_options_or_the_orchestra(tmp_path, options, orchestra):
+    assert read(tmp_path, csd(orchestra, "i1 0 1", options), "piece.csd").source.piece.full_scale == 1
+
+
+def test_a_pitch_behind_an_unknown_opcode_comes_from_the_values(tmp_path):
+    found, pitches = reading(tmp_path, "ihz cpstuni p5, 2\nout oscil(p4, ihz)", "900 60, 900 62, 900 69")
+
+    assert (found.amplitude, pitches) == ((4, "linear"), [60, 62, 69])

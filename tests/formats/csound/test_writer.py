@@ -62,6 +62,19 @@ def test_no_note_starts_before_its_table_and_ties_stay_put(tmp_path):
     assert notes[2][2] == -1
 
 
+def test_no_note_moves_into_a_skipped_span(tmp_path):
+    notes = statements(played(piece(tmp_path, f"a 0 0 2\n{TUNE}"), tmp_path / "o.sco", shift_ms=-20))
+
+    assert [note[1] for note in notes] == [0, 0.98, 2]
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_line_ends_are_kept(tmp_path, line_end):
+    text = "i1 0 1 900 8.00\ni1 1 1 900 8.02\n".replace("\n", line_end)
+
+    assert played(read(tmp_path, text), tmp_path / "o.sco") == text
+
+
 def test_a_staccato_last_note_does_not_bring_the_next_section_in_early(tmp_path):
     notes = statements(played(piece(tmp_path, f"{TUNE}s\n{TUNE}"), tmp_path / "o.sco", articulation=-0.5))
 
@@ -105,6 +118,31 @@ def test_one_peak_is_lowered_alone(tmp_path):
     assert_allclose([note[3] for note in notes], [1] + [0.5] * 19, atol=0.001)
 
 
+def test_an_amplitude_from_0_to_1_stays_so_whatever_full_scale_is(tmp_path):
+    score = piece(tmp_path, "i1 0 1 .8 440\ni1 1 1 . 550", "instr 1\nout oscil(p4 * 9000, p5)\nendin")
+
+    notes = statements(played(score, tmp_path / "o.sco", level_db=[6, 0]))
+
+    assert_allclose([note[3] for note in notes], [1, 0.5012], atol=0.001)
+
+
+@pytest.mark.parametrize(
+    "envelope",
+    [
+        "linseg 0, .1, 1, p3 - .1 - p6, 1, p6, 0",
+        "transeg 0, .1, 0, 1, ihold, 0, 1, p6, 0, 0",
+        "adsr .05, .05, 1, p6",
+    ],
+)
+def test_a_note_is_not_shortened_past_what_its_envelope_needs(tmp_path, envelope):
+    orchestra = f"instr 1\nihold = p3 - (p6 + .1)\nk1 {envelope}\nout oscil(k1 * p4, p5)\nendin"
+    score = piece(tmp_path, "i1 0 .5 900 440 .3\ni1 1 . . . .1\ni1 2 . . . .4\ni1 3 . . . .6", orchestra)
+
+    notes = statements(played(score, tmp_path / "o.sco", articulation=-0.5))
+
+    assert_allclose([note[2] for note in notes], [0.4, 0.25, 0.5, 0.25], atol=0.001)
+
+
 def test_an_unsure_instrument_changes_only_its_timing(tmp_path):
     score = piece(tmp_path, TUNE, "instr 1\nout foscil(900, cpspch(p5), 1, 1, p4, 1)\nendin")
 
@@ -127,6 +165,16 @@ def test_the_orchestra_and_its_includes_follow_the_score_but_replace_nothing(tmp
     (out / "mine.orc").write_text("mine")
     played(score, out / "mine.sco")
     assert (out / "mine.orc").read_text() == "mine"
+
+
+def test_a_shared_orchestra_serves_every_score_of_a_batch_written_beside_it(tmp_path):
+    (tmp_path / "band.orc").write_text(ORCHESTRA)
+    read(tmp_path, TUNE, "a.sco")
+    read(tmp_path, TUNE, "b.sco")
+
+    outcomes = render_files([tmp_path], None, interpret(amount=0))
+
+    assert [outcome.notices[-1].endswith("from the orchestra") for outcome in outcomes] == [True, True]
 
 
 def test_an_included_score_is_never_overwritten(tmp_path):

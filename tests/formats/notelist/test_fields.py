@@ -20,6 +20,12 @@ def readings(score):
         ("60 80, 62 80, 64 100", (4, "key"), (5, "velocity")),
         ("0.2 60, 0.3 62", (5, "key"), (4, "linear")),
         ("5 8.00 900, 7 8.04 800", (5, "pch"), None),
+        ("261.63 0.2, 329.63 0.3", (4, "hz"), (5, "linear")),
+        ("261.63 0.2, 329.63 0.9", (4, "hz"), None),  # as likely a pan
+        ("0.2 8.00 900, 0.4 8.04 800", (5, "pch"), None),  # a pan or a delay, then the amplitude
+        ("0.2 8.00 -12, 0.4 8.04 -9", (5, "pch"), None),
+        ("0 8.00, 0 8.04, 0.4 8.07", (5, "pch"), None),  # mostly silent, if it were the amplitude
+        ("605.2 800, 431.7 900, 222.9 1000, 187.1 1100, 150.3 1200", (4, "hz"), None),
         ("60 64, 62 66", (5, "key"), None),
         ("1 2, 3 1", None, None),
     ],
@@ -30,8 +36,9 @@ def test_without_an_orchestra_the_values_decide(tmp_path, fields, pitch, amplitu
     assert readings(read(tmp_path, text)) == [(pitch, amplitude)]
 
 
-def test_a_long_note_under_the_others_is_an_effect(tmp_path):
-    score = read(tmp_path, "i99 0 9 2.5\n" + "".join(f"i1 {n} 1 900 8.0{n}\n" for n in range(6)))
+@pytest.mark.parametrize("length", [9, -1])
+def test_a_long_note_under_the_others_is_an_effect(tmp_path, length):
+    score = read(tmp_path, f"i99 0 {length} 2.5\n" + "".join(f"i1 {n} 1 900 8.0{n}\n" for n in range(6)))
 
     assert len(score.notes) == 6
     assert "instrument 99: an effect" in score.notices[1]
