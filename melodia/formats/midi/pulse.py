@@ -13,12 +13,16 @@ from melodia.timemap import TimeMap
 LEAST_ONSETS = 8
 LEAST_UNIT_TICKS = 40  # with a finer unit, anything would fit within a tick
 USUAL_QUARTER_S = 0.6
+MOST_SHARE_ON_EIGHTHS = 0.4  # with more, the notes between them are only swung
 
 
 def refit_clock(clock: Clock, onset_ticks: Ints) -> Clock | None:
     """If notes miss the beats of a steady clock, one with the same seconds whose beats they follow."""
     ticks = distinct(onset_ticks).astype(np.float64)
     if len(ticks) < LEAST_ONSETS or _share_on_grid(ticks - ticks[0], clock.ticks_per_quarter) > 0.6:
+        return None
+    off_eighth = (ticks + 1) % (clock.ticks_per_quarter / 2)
+    if np.mean(off_eighth <= 2) > MOST_SHARE_ON_EIGHTHS:
         return None
     steps = np.sort(np.diff(ticks))
     alike = np.searchsorted(steps, steps + 1, "right") - np.arange(len(steps))

@@ -250,3 +250,15 @@ def test_damage_gives_a_playable_file_or_our_own_error(read, edits):
     assert load(written).type == 0
     assert len(strokes(written)) == len(score.notes) + len(score.fixed_notes)
     assert np.all(score.notes.duration_quarters[score.notes.is_main] > 0)
+
+
+@pytest.mark.parametrize("swing", [0.54, 0.6, 0.64])
+@pytest.mark.parametrize("pair_ticks", [480, 240])
+def test_a_file_quantised_with_swing_is_a_score_on_its_own_grid(read, swing, pair_ticks):
+    long = round(swing * pair_ticks)
+    rows = [*scale(16, pair_ticks, long), *scale(16, pair_ticks, pair_ticks - long, start=long)]
+
+    score = read(smf(notes(*[(tick, 60 + tick % 11, length) for tick, _, length in rows])))
+
+    assert (score.notices, score.tempo.tempo_at(0), score.notes.is_main.all()) == ((), 120, True)
+    assert_allclose(score.notes.onset_quarters[::2], np.arange(16) * pair_ticks / 480)

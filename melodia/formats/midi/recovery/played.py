@@ -4,15 +4,16 @@ import numpy as np
 
 from melodia.formats.midi.recovery.draft import Draft
 from melodia.runs import distinct, group_mean, run_ends, run_starts
-from melodia.table import Floats, Ints
+from melodia.table import Bools, Floats, Ints
 
 CHORD_SPREAD_S = 0.045  # pianists' chords spread over about 30 ms, and their fastest runs take 50 ms a note
 LEAST_ONSETS = 8
 LEAST_REGULAR_SHARE = 0.55
+LEAST_SWUNG_SHARE = 0.15
 
 
 def is_played(draft: Draft) -> bool:
-    """Whether most onsets neither lie on the grid nor continue an exactly even rhythm."""
+    """Whether most onsets neither lie on a grid, straight or swung, nor continue an exactly even rhythm."""
     places = distinct(draft.onset)
     if len(places) < LEAST_ONSETS:
         return False
@@ -21,7 +22,16 @@ def is_played(draft: Draft) -> bool:
     is_regular = draft.division(places, draft.rounding / 2) <= 12
     is_regular[1:-1] |= is_even
     is_regular[1:] |= (np.abs(steps - np.rint(steps * 4) / 4) <= draft.rounding / 2) & (steps > 1 / 8)
+    is_regular |= _is_swung(places, draft.rounding / 2)
     return bool(is_regular[np.searchsorted(places, draft.onset)].mean() < LEAST_REGULAR_SHARE)
+
+
+def _is_swung(places: Floats, within: float) -> Bools:
+    """The places at a point of the beat that many share exactly, as a DAW's swing puts them."""
+    phase = places % 1
+    ordered = np.sort(phase)
+    alike = np.searchsorted(ordered, phase + within, "right") - np.searchsorted(ordered, phase - within)
+    return np.asarray(alike >= max(LEAST_SWUNG_SHARE * len(places), LEAST_ONSETS / 2))
 
 
 def gather_chords(draft: Draft) -> None:
