@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 import numpy as np
 
 from melodia.analysis.line import Line
+from melodia.level import DYNAMICS_DB, velocity_to_db
 from melodia.notes import Mark
 from melodia.rules.texture import Texture
 from melodia.runs import run_ends, run_starts
@@ -61,6 +62,11 @@ class Reading(Texture):
     def is_plain(self) -> Bools:
         """The notes whose release is open to every rule: staccato, tenuto and ornaments have their own."""
         return self.notes.is_main & ~self.is_staccato & ~self.notes.has(Mark.TENUTO | Mark.ORNAMENTED)
+
+    @cached_property
+    def level_room(self) -> Floats:
+        """The share of a change in level that each note takes: less below pp, so that it still sounds."""
+        return np.interp(self.notes.level_db, [float(velocity_to_db(0)), DYNAMICS_DB["pp"]], [0, 1])
 
     def of_steps(self, values: Floats) -> Floats:
         """For each note, the value of the step in which it starts."""

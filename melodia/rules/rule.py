@@ -56,7 +56,7 @@ class Rule(NamedTuple):
                 total.articulation[:] += values[name] * effect.articulation
             if effect.drum_stretch is not None:
                 total = replace(total, drum_stretch=total.drum_stretch + values[name] * effect.drum_stretch)
-        return total
+        return replace(total, level_db=total.level_db * reading.level_room)
 
 
 def rule(summary: str, **parameters: Parameter) -> Callable[[Callable[..., Effects]], Rule]:

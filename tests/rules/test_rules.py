@@ -13,6 +13,7 @@ from melodia.analysis import Attributes
 from melodia.files import shipped
 from melodia.formats import read_score
 from melodia.formats.text import parse_text_score
+from melodia.level import velocity_to_db
 from melodia.notes import Mark, Notes
 from melodia.rendering import render
 from melodia.rules import RULES, Preset, load_preset, shipped_presets
@@ -221,3 +222,8 @@ def test_written_dynamics_leave_less_room_for_the_rules_own():
     free, bound = (play(each, "high-loud", loudness=0, spread=1)[0].level_db for each in (flat, marked))
     assert free.std() > 0.05
     assert_allclose(bound, 0.3 * free)
+
+
+def test_very_soft_notes_change_in_proportion_to_their_velocity():
+    _, played = play(Score(Notes.build([0, 1], 1, [36, 84], level_db=velocity_to_db(16))), "high-loud")
+    assert played.velocity.tolist() == [9, 23]  # 6 dB are 20 steps, and 16 is about a third of pp's 47
