@@ -32,11 +32,8 @@ def play_pedal(score: Score, choices: Ints, time_map: TimeMap, last_release_s: f
             np.where(_is_unmarked(written, position_s), choices, Pedalling.UP), position_s
         )
         value = np.tile([127, 0], len(time_s) // 2)
-        pianos = {
-            score.parts[part].outlet: part
-            for part in distinct(score.notes.part[score.is_piano]).tolist()[::-1]
-        }
-        tables += [PlayedPedal(time_s, np.full(len(value), part), value) for part in pianos.values()]
+        pianos = distinct(score.notes.part[score.is_piano]).tolist()
+        tables += [PlayedPedal(time_s, np.full(len(value), part), value) for part in pianos]
     pedal = PlayedPedal.join(tables)
     return pedal.take(np.argsort(pedal.time_s, kind="stable"))
 

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
+import melodia
 from melodia.deviations import Deviations
 from melodia.errors import MelodiaError
 from melodia.formats.midi import midi_bytes
@@ -475,3 +476,69 @@ def test_only_words_about_tempo_change_it(read, text, tempo):
     bars = [attributes() + '<sound tempo="80"/>' + tune("C D E F"), words(text) + tune("C D E F")]
 
     assert read(document((PIANO, bars))).tempo.tempo_at(4) == pytest.approx(tempo)
+
+
+def hit(place, more=""):
+    shown = f"<display-step>{place[0]}</display-step><display-octave>{place[1]}</display-octave>"
+    return f"<note><unpitched>{shown}</unpitched><duration>4</duration>{more}</note>"
+
+
+@pytest.mark.parametrize(
+    ("entry", "music", "keys"),
+    [
+        ("<part-name>Drum Set</part-name>", hit("F4") + hit("G5", "<chord/>") + hit("C5"), [36, 42, 38]),
+        ("<part-name>Triangle</part-name>", hit("F4"), [81]),
+        (
+            '<score-instrument id="a"><instrument-sound>metal.cowbell</instrument-sound></score-instrument>',
+            hit("F4", '<instrument id="a"/>'),
+            [56],
+        ),
+        (
+            "<part-name>Drums</part-name><midi-instrument><midi-channel>10</midi-channel></midi-instrument>",
+            tune("C2 D2"),
+            [36, 38],
+        ),
+    ],
+)
+def test_drums_without_midi_keys_go_by_name_or_place(read, entry, music, keys):
+    score = read(document((entry, [attributes() + music])))
+
+    assert (score.fixed_notes.pitch.tolist(), len(score.notes), score.parts[0].channel) == (keys, 0, 9)
+
+
+@pytest.mark.parametrize(
+    ("back", "under_sign", "pitches"),
+    [(1, "r", [60, 62, 62, 62]), (2, "r", [60, 62, 60, 62]), (1, "E", [60, 62, 64, 64])],
+)
+def test_a_bar_repeat_sign_over_a_rest_plays_the_bars_before(read, back, under_sign, pitches):
+    sign = '<measure-repeat type="{}">{}</measure-repeat>'
+    style = f"<attributes><measure-style>{sign}</measure-style></attributes>"
+    repeated = note(under_sign, 16)
+    bars = [attributes() + note("C", 16), note("D", 16), style.format("start", back) + repeated, repeated]
+
+    score = read(document((PIANO, [*bars, style.format("stop", "") + note("r", 16)])))
+
+    assert score.notes.pitch.tolist() == pitches
+
+
+@pytest.mark.parametrize(("hint", "tempo"), [("92,5", 92.5), ("nan", 80)])
+def test_a_garbled_playback_tempo_does_not_cost_the_score(read, hint, tempo):
+    text = document((PIANO, [attributes() + words("♩ = 80", f'<sound tempo="{hint}"/>') + tune("C D E F")]))
+
+    assert read(text).tempo.tempo_at(0) == pytest.approx(tempo)
+
+
+def test_a_namespace_makes_no_difference(read):
+    text = document((PIANO, [attributes() + tune("C D")]))
+
+    assert read(text.replace(">", ' xmlns="urn:music">', 1)).notes.pitch.tolist() == [60, 62]
+
+
+@pytest.mark.parametrize("pedal", ["", direction('<pedal type="start"/>')])
+def test_hands_written_as_two_parts_are_both_pedalled(read, pedal):
+    hands = [attributes() + note("E5", 16)], [attributes() + pedal + note("C3", 16)]
+    score = read(document(*((PIANO, bars) for bars in hands)))
+
+    file = load(midi_bytes(melodia.perform(score, preset="piano")))
+
+    assert [[m.value for m in track if m.is_cc(64)] for track in file.tracks[1:]] == [[127, 0], [127, 0]]

@@ -27,6 +27,9 @@ def read_musicxml(path: Path) -> Score:
 
 
 def _sheet(root: Element) -> Sheet:
+    if "}score-" in root.tag:  # MusicXML has no namespace, but XML tools add one
+        for element in root.iter():
+            element.tag = element.tag.rpartition("}")[2]
     measures = _measures_by_part(root)
     listed = {entry.get("id", ""): entry for entry in root.iterfind("part-list/score-part")}
     instruments = [instrument_of(listed.get(name, Element("score-part"))) for name in measures]

@@ -1,9 +1,11 @@
 """MusicXML's directions, playback hints and chord symbols."""
 
 import re
+from contextlib import suppress
 from xml.etree.ElementTree import Element
 
 from melodia.chord_symbols import parse_chord, pitch_class
+from melodia.errors import MelodiaError
 from melodia.formats.notation.musicxml.notations import TYPE_QUARTERS
 from melodia.formats.notation.words import directions_in, mark_jumps
 from melodia.formats.notation.written import Bar, Direction, Sign
@@ -99,13 +101,20 @@ def _with_playback(
 ) -> list[tuple[Sign, float]]:
     """A playback tempo replaces the printed one. Playback dynamics and pedal only stand in for signs."""
     written = {sign for sign, _ in signs}
-    if (tempo := number(sound.get("tempo"), "a tempo")) > 0:
+    if (tempo := _hint(sound, "tempo")) > 0:
         signs = [*(sign for sign in signs if sign[0] is not Sign.TEMPO), (Sign.TEMPO, tempo)]
-    if not is_shown and not written and (percent := number(sound.get("dynamics"), "a dynamic level")) > 0:
+    if not is_shown and not written and (percent := _hint(sound, "dynamics")) > 0:
         signs.append((Sign.DYNAMIC, float(velocity_to_db(min(percent * FORTE_VELOCITY / 100, 127)))))
     if (pedal := sound.get("damper-pedal")) and not written & {Sign.PEDAL_DOWN, Sign.PEDAL_UP}:
         signs.append((Sign.PEDAL_UP if pedal in ("no", "0") else Sign.PEDAL_DOWN, 0.0))
     return signs
+
+
+def _hint(sound: Element, name: str) -> float:
+    """A playback value, or 0. Exports write "92,5" and "nan" here, and the notation stands without it."""
+    with suppress(MelodiaError):
+        return number(sound.get(name, "").replace(",", "."), name)
+    return 0.0
 
 
 def _read_jumps(sound: Element, bar: Bar) -> bool:

@@ -4,7 +4,9 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from melodia.formats.midi.codes import DRUM_CHANNEL
+from melodia.formats.midi.names import names_drums
 from melodia.formats.notation.instruments import part_named
+from melodia.formats.notation.musicxml.drums import drum_key_at, drum_key_named
 from melodia.formats.notation.xml_file import number
 from melodia.score import Part
 
@@ -14,6 +16,16 @@ class Instrument(NamedTuple):
 
     part: Part
     drum_keys: dict[str, int]
+    is_kit: bool  # its pitched notes, too, are the keys of drums
+
+    def drum_key(self, note: Element) -> int:
+        """The key of an unpitched note: by its sound, the part's name or its place on the staff."""
+        sound = note.find("instrument")
+        name = next(iter(self.drum_keys), "") if sound is None else sound.get("id", "")
+        if name in self.drum_keys:
+            return self.drum_keys[name]
+        place = "".join(note.findtext(f"unpitched/display-{tag}", "").strip() for tag in ("step", "octave"))
+        return drum_key_named(self.part.name) or drum_key_at(place)
 
 
 def instrument_of(entry: Element) -> Instrument:
@@ -27,8 +39,12 @@ def instrument_of(entry: Element) -> Instrument:
         for midi in entry.iterfind("midi-instrument")
         if midi.findtext("midi-unpitched")
     }
+    for listed in entry.iterfind("score-instrument"):
+        described = " ".join(listed.findtext(f"instrument-{tag}") or "" for tag in ("name", "sound"))
+        if key := drum_key_named(described):
+            drum_keys.setdefault(listed.get("id", ""), key)
     part = part_named(name, program if 0 <= program < 128 else 0, sound)
     # Whether a part is drums shows in its notes: some programs give channel 10 to the tenth instrument.
-    return Instrument(
-        part._replace(channel=channel if 0 <= channel < 16 and channel != DRUM_CHANNEL else 0), drum_keys
-    )
+    is_kit = channel == DRUM_CHANNEL and names_drums(name)
+    channel = channel if 0 <= channel < 16 and channel != DRUM_CHANNEL else 0
+    return Instrument(part._replace(channel=channel), drum_keys, is_kit)

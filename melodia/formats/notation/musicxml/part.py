@@ -5,7 +5,7 @@ from fractions import Fraction
 from xml.etree.ElementTree import Element
 
 from melodia.errors import MelodiaError
-from melodia.formats.notation.instruments import SNARE_DRUM
+from melodia.formats.notation.musicxml.bar_repeats import BarRepeats
 from melodia.formats.notation.musicxml.cursor import Cursor
 from melodia.formats.notation.musicxml.directions import chord_symbol, dynamics_text, read_direction
 from melodia.formats.notation.musicxml.instruments import Instrument
@@ -36,16 +36,15 @@ class PartReader:
     """Call `read` with each bar in turn."""
 
     def __init__(self, index: int, instrument: Instrument, *, plays_cues: bool) -> None:
-
         self.notices: list[str] = []
         self._index = index
-        self._drum_keys = instrument.drum_keys
+        self._instrument = instrument
         self._plays_cues = plays_cues
         self._divisions = 1.0
         self._transposition = self._letter_shift = 0
         self._endings: tuple[int, ...] = ()
         self._voices: dict[str, int] = {}
-        self._cursor = Cursor()
+        self._cursor, self._bar_repeats = Cursor(), BarRepeats()
         self._chord_at = 0.0
         self._next_starts_repeat = False
         self._chord_start = 0  # where the latest chord starts in its bar's notes
@@ -56,6 +55,7 @@ class PartReader:
         self._cursor, self._chord_at, self._chord_start, self._grace_ranks = Cursor(), 0.0, len(bar.notes), {}
         bar.starts_repeat, self._next_starts_repeat = bar.starts_repeat or self._next_starts_repeat, False
         bar.endings = bar.endings or self._endings
+        first_note = len(bar.notes)
         for element in measure:
             tag = element.tag
             if tag == "note":
@@ -74,7 +74,10 @@ class PartReader:
                 chord := chord_symbol(element, self._place_of(element), self._transposition)
             ):
                 bar.chords.append(chord)
-        bar.length_quarters = max(bar.length_quarters, self._cursor.reach)
+        repeated = self._bar_repeats.filling(bar.notes[first_note:])
+        bar.notes += repeated
+        ends = (note.offset_quarters + note.duration_quarters for note in repeated)
+        bar.length_quarters = max(bar.length_quarters, self._cursor.reach, *ends)
 
     def _duration(self, element: Element) -> float:
         return number(element.findtext("duration"), "a duration") / self._divisions
@@ -164,17 +167,15 @@ class PartReader:
         if pitch is None:
             if element.find("unpitched") is None:
                 raise MelodiaError("a note has no pitch and is not a rest")
-
-            sound = element.find("instrument")
-            first = next(iter(self._drum_keys.values()), SNARE_DRUM)
-            return self._drum_keys.get("" if sound is None else sound.get("id", ""), first), 0, True
+            return self._instrument.drum_key(element), 0, True
         step = pitch.findtext("step", "").strip().upper()
         if step not in _LETTERS:
             raise MelodiaError(f"a note's step must be a letter from A to G, not {step[:12]!r}")
         letter = _LETTERS[step]
         octave = int(number(pitch.findtext("octave"), "an octave", 4))
         alter = round(number(pitch.findtext("alter"), "an accidental"))
-        return pitch_of(letter, octave, alter) + self._transposition, (letter + self._letter_shift) % 7, False
+        key = pitch_of(letter, octave, alter) + self._transposition
+        return key, (letter + self._letter_shift) % 7, self._instrument.is_kit
 
     def _read_attributes(self, element: Element, bar: Bar) -> None:
         self._divisions = number(element.findtext("divisions"), "divisions", self._divisions)
@@ -188,10 +189,11 @@ class PartReader:
             self._letter_shift = int(
                 number(transpose.findtext("diatonic"), "a transposition", round(semitones * 7 / 12))
             )
+        self._bar_repeats.read_styles(element)
         if (time := element.find("time")) is not None:
             bar.metre = bar.metre or _metre(time)
         if element.findtext("key/fifths") and not (
-            self._drum_keys or element.findtext("clef/sign") == "percussion"
+            self._instrument.drum_keys or element.findtext("clef/sign") == "percussion"
         ):
             written = int(number(element.findtext("key/fifths"), "a key signature"))
             sharps = concert_sharps(written, self._transposition)
