@@ -5,29 +5,18 @@ python benchmarks/midi_files.py
 
 import io
 import tempfile
-import time
-import tracemalloc
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import mido
 import numpy as np
+from timing import cpu_s, peak_mb
 
 from melodia.deviations import Deviations
 from melodia.formats.midi import midi_bytes, read_midi
 from melodia.notes import Notes
 from melodia.rendering import render
 from melodia.score import Score
-
-
-def cpu_s(work: Callable[[], object], repeats: int) -> float:
-    times = []
-    for _ in range(repeats):
-        start_s = time.process_time()
-        work()
-        times.append(time.process_time() - start_s)
-    return min(times)
 
 
 def export(count: int) -> bytes:
@@ -47,15 +36,12 @@ def main() -> None:
         path = Path(folder) / "export.mid"
         for count, repeats in ((2_500, 9), (25_000, 3), (250_000, 1)):
             path.write_bytes(export(count))
-            tracemalloc.start()
-            score = read_midi(path)
-            peak_mb = tracemalloc.get_traced_memory()[1] / 2**20
-            tracemalloc.stop()
+            score, read_mb = read_midi(path), peak_mb(partial(read_midi, path))
             read_s = cpu_s(partial(read_midi, path), repeats)
             write_s = cpu_s(partial(midi_bytes, render(score, Deviations.none(score))), repeats)
             ratio = (read_s + write_s) / cpu_s(partial(copy_with_mido, path), repeats)
             print(
-                f"{count:>7,} notes: read {1000 * read_s:.1f} ms in {peak_mb:.1f} MB, "
+                f"{count:>7,} notes: read {1000 * read_s:.1f} ms in {read_mb:.1f} MB, "
                 f"write {1000 * write_s:.1f} ms; together {ratio:.2f} of mido's copy"
             )
 

@@ -4,11 +4,11 @@ python benchmarks/notation.py
 """
 
 import tempfile
-import time
-import tracemalloc
-from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
+
+from timing import cpu_s, peak_mb, with_growth
 
 from melodia.formats.notation.musicxml import read_musicxml
 
@@ -31,29 +31,16 @@ def score_text(notes: int) -> str:
     return f'<score-partwise><part id="P1">{bars}</part></score-partwise>'
 
 
-def cpu_s(read: Callable[[Path], object], path: Path) -> float:
-    times = []
-    for _ in range(2):
-        start_s = time.process_time()
-        read(path)
-        times.append(time.process_time() - start_s)
-    return min(times)
-
-
 def main() -> None:
     before = None
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "score.musicxml"
         for notes in (2_500, 25_000, 250_000):
             path.write_text(score_text(notes))
-            read_s, parse_s = cpu_s(read_musicxml, path), cpu_s(ElementTree.parse, path)
-            tracemalloc.start()
-            read_musicxml(path)
-            peak_mb = tracemalloc.get_traced_memory()[1] / 2**20
-            tracemalloc.stop()
-            growth = f"  x{read_s / before[0]:.1f} time, x{peak_mb / before[1]:.1f} memory" if before else ""
-            print(f"{notes:>7,} notes: {read_s:.3f} s, x{read_s / parse_s:.1f} XML, {peak_mb:.0f} MB{growth}")
-            before = read_s, peak_mb
+            read = partial(read_musicxml, path)
+            cost, parse_s = (cpu_s(read, 2), peak_mb(read)), cpu_s(partial(ElementTree.parse, path), 2)
+            print(f"{notes:>7,} notes: {with_growth(cost, before)}, x{cost[0] / parse_s:.1f} the XML alone")
+            before = cost
 
 
 if __name__ == "__main__":

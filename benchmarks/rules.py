@@ -3,9 +3,10 @@
 python benchmarks/rules.py
 """
 
-import time
+from functools import partial
 
 import numpy as np
+from timing import cpu_s
 
 from melodia.analysis import Attributes
 from melodia.notes import Notes
@@ -26,14 +27,10 @@ def two_hands(count: int) -> Score:
 def main() -> None:
     preset, previous_s = choose_rules("all"), None
     for count, repeats in ((2_500, 9), (25_000, 3), (250_000, 2)):
-        score, runs = two_hands(count), []
-        for _ in range(repeats):
-            attributes, clock_s = Attributes(score), [time.process_time()]
-            for _ in range(2):  # the second pass finds the analysis done
-                preset.deviations(attributes)
-                clock_s.append(time.process_time())
-            runs.append(np.diff(clock_s))
-        both_s, rules_s = np.min(runs, axis=0)
+        score = two_hands(count)
+        both_s = cpu_s(lambda score=score: preset.deviations(Attributes(score)), repeats)
+        # From its second run on, this finds the analysis done.
+        rules_s = cpu_s(partial(preset.deviations, Attributes(score)), repeats + 1)
         growth = f", {rules_s / previous_s:.1f} times the size before" if previous_s else ""
         share = rules_s / (both_s - rules_s)
         print(f"{count:7} notes: rules {1000 * rules_s:.1f} ms, {share:.2f} of the analysis{growth}")

@@ -3,8 +3,9 @@
 python benchmarks/text_scores.py
 """
 
-import time
-import tracemalloc
+from functools import partial
+
+from timing import cpu_s, peak_mb, with_growth
 
 from melodia.formats.text import parse_text_score
 
@@ -18,17 +19,10 @@ def main() -> None:
     parse_text_score(TWO_BARS)
     before = None
     for notes in (2_500, 25_000, 250_000):
-        text = TWO_BARS * (notes // NOTES_IN_TWO_BARS)
-        start_s = time.process_time()
-        count = len(parse_text_score(text).notes)
-        cpu_s = time.process_time() - start_s
-        tracemalloc.start()
-        parse_text_score(text)
-        peak_mb = tracemalloc.get_traced_memory()[1] / 2**20
-        tracemalloc.stop()
-        growth = f"  x{cpu_s / before[0]:.1f} time, x{peak_mb / before[1]:.1f} memory" if before else ""
-        print(f"{count:>7,} notes: {cpu_s:.3f} s, {peak_mb:.1f} MB{growth}")
-        before = cpu_s, peak_mb
+        read = partial(parse_text_score, TWO_BARS * (notes // NOTES_IN_TWO_BARS))
+        cost = cpu_s(read, 2), peak_mb(read)
+        print(f"{notes:>7,} notes: {with_growth(cost, before)}")
+        before = cost
 
 
 if __name__ == "__main__":

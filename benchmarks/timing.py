@@ -22,3 +22,9 @@ def peak_mb(work: Callable[[], object]) -> float:
     peak_bytes = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return peak_bytes / 2**20
+
+
+def with_growth(now: tuple[float, float], before: tuple[float, float] | None) -> str:
+    """Seconds and megabytes, and their ratios to those of the size before."""
+    growth = f" (x{now[0] / before[0]:.1f} time, x{now[1] / before[1]:.1f} memory)" if before else ""
+    return f"{now[0]:.3f} s, {now[1]:.1f} MB{growth}"
