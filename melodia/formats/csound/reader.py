@@ -1,5 +1,6 @@
 """Reading a .sco or a .csd."""
 
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,7 +36,8 @@ class CsoundText(NamedTuple):
     """A score's statements, and what surrounds them."""
 
     document: Document
-    statements: list[Statement]  # the timed ones are the timeline's rows
+    statements: list[Statement]
+    timed: list[Statement]  # the timeline's rows
     after_end: list[Line]
     score_includes: list[Path]
     orchestra_includes: list[Path]
@@ -59,10 +61,6 @@ def read_csound(path: Path, *, fields: str | None = None, allow_includes: bool =
     score_includes = preprocessor.included
     sections, notices = read_sections(lines)
     timeline, timed = _timeline(sections, document.forced_tempo)
-    rows_by_name: dict[str, list[int]] = {}
-    for row, statement in enumerate(timed):
-        if statement.letter == "i" and not statement.stops_note:
-            rows_by_name.setdefault(str(statement.instrument).strip('"'), []).append(row)
 
     preprocessor = Preprocessor(
         path, document.macros("omacro"), is_score=False, allow_includes=allow_includes
@@ -79,13 +77,19 @@ def read_csound(path: Path, *, fields: str | None = None, allow_includes: bool =
                 return Reading()
             return reading if studio.steps_left >= 0 else Reading()
 
-        fields_by_row = [statement.fields for statement in timed]
+        fields_by_row, rows_by_name = [statement.fields for statement in timed], _rows_by_name(timed)
         players = find_players(timeline, fields_by_row, rows_by_name, FIRST_FREE_FIELD, guess, overrides)
     full_scale = studio.full_scale if studio else guess_full_scale(players, 32768)
     piece = Piece(timeline, players, full_scale, *_holds(timeline, timed))
     statements = [statement for section in sections for statement in section.statements]
     source = CsoundText(
-        document, statements, after_end, score_includes, preprocessor.included, _ignoring_spare(studio, timed)
+        document,
+        statements,
+        timed,
+        after_end,
+        score_includes,
+        preprocessor.included,
+        _ignoring_spare(studio, timed),
     )
     return build_score(piece, path.stem, notices + describe(players, overrides), source)
 
@@ -95,14 +99,26 @@ def _expanded(preprocessor: Preprocessor, passage: Passage) -> list[Line]:
 
 
 def _timeline(sections: list[Section], forced_bpm: float) -> tuple[Timeline, list[Statement]]:
-    rows = [(index, s) for index, section in enumerate(sections) for s in section.statements if s.is_timed]
+    rows = [[s for s in section.statements if s.letter == "i" or s.is_timed] for section in sections]
     tempos = [
         TempoCurve([0], [forced_bpm]) if forced_bpm >= SLOWEST_BPM else section.tempo for section in sections
     ]
-    timed = [statement for _, statement in rows]
-    return Timeline(
-        tempos, [index for index, _ in rows], [s.start for s in timed], [s.length for s in timed]
-    ), timed
+    timed = [*chain.from_iterable(rows)]
+    section = np.repeat(np.arange(len(rows)), [*map(len, rows)])
+    return Timeline(tempos, section, [s.start for s in timed], [s.length for s in timed]), timed
+
+
+def _rows_by_name(timed: list[Statement]) -> dict[str, list[int]]:
+    """The rows of each instrument's notes."""
+    by_name: dict[str, list[int]] = {}
+    by_p1: dict[str, list[int]] = {}
+    for row, statement in enumerate(timed):
+        if statement.letter == "i":
+            if (p1 := statement.fields[0]) not in by_p1:
+                name = str(statement.instrument).strip('"')
+                by_p1[p1] = [] if statement.stops_note else by_name.setdefault(name, [])
+            by_p1[p1].append(row)
+    return by_name
 
 
 def _studio(

@@ -5,20 +5,17 @@ from typing import NamedTuple
 
 from melodia.errors import MelodiaError
 from melodia.files import MAX_FILE_BYTES
-from melodia.formats.csound.arithmetic import Dice, evaluate, number_of
-from melodia.formats.csound.macros import MAX_LINES, NAME, Line
+from melodia.formats.csound.arithmetic import Dice, number_of
+from melodia.formats.csound.macros import MAX_LINES, Line
 from melodia.formats.csound.references import resolve_references
+from melodia.formats.csound.splitting import FIELD_START, refuse_macro, split_fields
 from melodia.formats.csound.statement import Statement
 from melodia.formats.notelist.tempo import TempoCurve
-from melodia.formats.notelist.text import number_text
 
 MAX_NOTE_FIELDS = 2_000
 MAX_WARNINGS = 5
 
-_PLAIN = re.compile(r"[0-9.\- \t]*")
-_FIELD = re.compile(r'\s*+(?:([-+.0-9^np<>()~!z][-+.0-9eEnp<>()~z]*+|"(?:[^"\\]|\\.)*+")|(?=\[))')
-_CONTINUATION = re.compile(r'[-+.0-9^p<>()~!z"\[]|np')
-_MACRO = re.compile(rf"\$({NAME})")
+_PLAIN_NOTE = re.compile(r"i[ \t]*+[0-9]{1,9}+(?:[ \t]++-?+(?:[0-9]{1,12}+(?:\.[0-9]*+)?+|\.[0-9]++)){2,99}+")
 
 
 class Section(NamedTuple):
@@ -72,6 +69,7 @@ class _Reader:
 
     def read(self) -> None:
         while self._at < len(self._lines):
+            self._take_plain_notes()
             line = self._lines[self._at]
             self._at += 1
             letter = line.text[:1]
@@ -95,33 +93,35 @@ class _Reader:
         if self._statements:
             self._close_section("", self._lines[-1])
 
+    def _take_plain_notes(self) -> None:
+        """A short cut through notes that spell out every field, as most of a long score does."""
+        if self._offset or self._scale != 1 or not self._carries:
+            return
+        lines, latest = self._lines, self._latest
+        for at in range(self._at, len(lines) - 1):
+            text, comment = lines[at][:2]
+            if lines[at + 1].text[:1] != "i" or not _PLAIN_NOTE.fullmatch(text):
+                return
+            fields = text[1:].split()
+            earlier = latest.get(instrument := int(fields[0]))
+            if earlier and len(earlier.fields) > len(fields):
+                return
+            note = self._previous = latest[instrument] = Statement("i", fields, comment)
+            note.start, note.length = float(fields[1]), float(fields[2])
+            self._statements.append(note)
+            self._at, self._last_start, self._carried_from = at + 1, note.start, earlier
+
     def _remark(self, comment: str) -> None:
         self._statements.append(Statement("", [], comment))
 
     def _ignore(self, line: Line, text: str) -> None:
-        if macro := _MACRO.match(text):
-            raise line.error(f"the macro ${macro[1]} is not defined")
+        refuse_macro(line, text)
         self.warnings[line, f"Csound ignores {text[:30]!r}, and so does melodia"] = None
 
     def _fields(self, line: Line, text: str) -> tuple[list[str], bool]:
         """The fields of some text, and whether they are all that it holds."""
-        if _PLAIN.fullmatch(text):
-            return text.split(), True
-        fields, at = [], 0
-        while match := _FIELD.match(text, at):
-            if match[1]:
-                fields.append(match[1])
-                at = match.end()
-                continue
-            try:
-                value, at = evaluate(text, match.end(), self._dice)
-            except ValueError as error:
-                macro = _MACRO.search(text, at)
-                raise line.error(f"the macro ${macro[1]} is not defined" if macro else str(error)) from None
-            fields.append(number_text(value))
-        if rest := text[at:].strip():
-            if rest[0] == "," and line.text[0] == "i":
-                raise line.error("Csound separates fields with spaces, not commas")
+        fields, rest = split_fields(line, text, self._dice)
+        if rest:
             self._ignore(line, rest)
         return fields, not rest
 
@@ -133,7 +133,7 @@ class _Reader:
         while is_open and ahead < len(lines) and fields[-1:] != ["!"]:
             text = lines[ahead].text
             ahead += 1
-            if text and not _CONTINUATION.match(text):
+            if text and not FIELD_START.match(text):
                 break
             if text:
                 more, is_open = self._fields(lines[ahead - 1], text)
@@ -178,7 +178,7 @@ class _Reader:
         earlier = copied or self._carried_from
         old = earlier.fields if earlier else []
         fields += ["."] * ((min(len(old), 3) if note.is_closed else len(old)) - len(fields))
-        if not 3 <= len(fields) <= MAX_NOTE_FIELDS:
+        if len(fields) > MAX_NOTE_FIELDS or len(fields) < 3 - note.stops_note:
             raise line.error(
                 f"a note needs an instrument, a start and a length, and at most {MAX_NOTE_FIELDS:,} fields"
             )
@@ -206,7 +206,7 @@ class _Reader:
             self._latest[""] = note
 
     def _time(self, note: Statement, earlier: Statement | None) -> None:
-        start, length = note.fields[1:3]
+        start, length = [*note.fields[1:3], "0"][:2]  # a note that stops another needs no length
         if start == "." or start == "+":
             if earlier:
                 follows = start == "+" or earlier.fields[1:2] == ["+"]
@@ -273,9 +273,7 @@ class _Reader:
             self._resume_at, self._at = self._at, self._marks[name]
 
     def _close_section(self, letter: str, line: Line) -> None:
-        fields = (
-            self._fields(line, line.text[1:])[0][:1] if _CONTINUATION.match(line.text[1:].lstrip()) else []
-        )
+        fields = self._fields(line, line.text[1:])[0][:1] if FIELD_START.match(line.text[1:].lstrip()) else []
         is_empty = letter == "s" and not any(statement.letter for statement in self._statements)
         if letter:
             if line.comment:

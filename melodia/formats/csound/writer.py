@@ -57,7 +57,7 @@ def csound_files(performance: Performance, out: Path) -> dict[Path, bytes]:
 
 def _performed_score(text: CsoundText, changes: Changes) -> str:
     """Every statement in full, since a changed field would leak into later notes through carry."""
-    timed = [statement for statement in text.statements if statement.is_timed]
+    timed = text.timed
     rows = [statement.fields.copy() for statement in timed]
     for statement, fields, start, length in zip(timed, rows, changes.starts, changes.lengths, strict=True):
         fields[statement.letter not in "se"] = start

@@ -56,10 +56,10 @@ def parse_music5(path: Path, text: str, overrides: Overrides) -> Score:
         raise MelodiaError(f"{path}: not a MUSIC V list: it has no NOT, SEC or TER statement")
     timed = [cards[row] for row in rows]
     variables = _variables(timed, ("SV2",))
-    section = np.cumsum([0, *(card.code == "SEC" for card in timed[:-1])]).tolist()
+    section = np.cumsum([0, *(card.code == "SEC" for card in timed[:-1])])
     lengths = [max(card.number(4), 0) if card.code == "NOT" else 0 for card in timed]
     timeline = Timeline(
-        [_tempo(path, variables)] * (section[-1] + 1), section, [c.number(2) for c in timed], lengths
+        [_tempo(path, variables)] * int(section[-1] + 1), section, [c.number(2) for c in timed], lengths
     )
     rows_by_name: dict[str, list[int]] = {}
     for row, card in enumerate(timed):

@@ -6,6 +6,7 @@ import numpy as np
 
 from melodia.formats.music5.cards import Card
 from melodia.formats.notelist.fields import Field, Instrument, Reading, to_keys
+from melodia.formats.notelist.guessing import could_be_db
 
 TABLE_STEPS = 511
 LEAST_HZ = 50  # as an increment this would be a shriek
@@ -28,6 +29,8 @@ def read_wiring(units: list[Card], instrument: Instrument, converted: set[int], 
         n for n in (outputs[0].scales if outputs else ()) if all(n in output.scales for output in outputs)
     ]
     amplitude = min((number for number in shared if number in free and number != pitch), default=None)
+    if amplitude and could_be_db(instrument.values[:, amplitude - 1]):
+        amplitude = None  # faint, or decibels that the site's CONVT converts
     reading = Reading(amplitude=Field(amplitude, "linear") if amplitude else None, basis="the instrument")
     if pitch is None:
         return reading

@@ -102,4 +102,10 @@ def _amplitude_unit(values: Floats, pitch_unit: str, *, is_usual_place: bool, is
         return "linear" if is_usual_place or is_no_pan or high > 1000 else None
     if 20 <= high <= 127 and _share_whole(values) == 1 and (pitch_unit == "key" or high > 96):
         return "velocity"
-    return "db" if low >= 30 and high <= 96 else None
+    return "db" if could_be_db(values) else None
+
+
+def could_be_db(values: Floats) -> bool:
+    """Whether some amplitudes lie where decibels over 1 do."""
+    levels = _known(values)
+    return bool(len(levels) and levels[0] >= 30 and levels[-1] <= 96)

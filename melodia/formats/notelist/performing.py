@@ -7,7 +7,7 @@ import numpy as np
 from melodia.formats.notelist.headroom import performed_amplitudes, would_clip
 from melodia.formats.notelist.loudness import tempered
 from melodia.formats.notelist.piece import NoteListSource, Piece
-from melodia.formats.notelist.text import number_text
+from melodia.formats.notelist.text import numbers_text
 from melodia.performance import Performance
 from melodia.runs import group_max
 from melodia.table import Bools, Floats
@@ -64,7 +64,7 @@ def perform_rows(source: NoteListSource, performance: Performance) -> Changes:
         (timeline.to_beats(release_s).round(6) - starts).round(6), 1e-6
     )
     lengths = np.where(is_resized & timeline.has_end, lengths, timeline.length_beats)
-    return Changes([*map(number_text, starts.tolist())], [*map(number_text, lengths.tolist())], amplitudes)
+    return Changes(numbers_text(starts), numbers_text(lengths), amplitudes)
 
 
 def _has_amplitude(piece: Piece) -> Bools:
@@ -84,7 +84,7 @@ def _envelopes_s(piece: Piece) -> Floats:
 
 
 def _within_barriers(onset_s: Floats, start_s: Floats, barriers_s: Floats) -> Floats:
-    """Onsets kept on their own side of each table, control, skip and section start, which they may depend on."""
+    """Onsets kept on their own side of each table, control, skip and section start."""
     barriers_s = np.sort(np.append(barriers_s, [-np.inf, np.inf]))
     after = np.searchsorted(barriers_s, start_s + UNMOVED_S)
     earliest_s = np.minimum(start_s, barriers_s[after - 1] + CLEARANCE_S)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from melodia.errors import MelodiaError
 from melodia.files import read_bytes
+from melodia.table import Floats
 
 
 def read_source(path: Path) -> str:
@@ -22,6 +23,13 @@ def source_bytes(text: str) -> bytes:
 def plain_lines(text: str) -> str:
     """Text with every line ending in a plain newline."""
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def numbers_text(values: Floats) -> list[str]:
+    """`number_text` of each value."""
+    return (
+        f"{(values + 0.0).tolist()}"[1:-1].replace(".0,", ",").removesuffix(".0").split(", ")[: len(values)]
+    )
 
 
 def number_text(value: float) -> str:

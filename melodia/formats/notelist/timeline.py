@@ -15,9 +15,9 @@ class Timeline:
     """One row per note or other timed statement, in the order of the sections, which follow one another."""
 
     def __init__(
-        self, tempos: list[TempoCurve], section: list[int], starts: list[float], lengths: list[float]
+        self, tempos: list[TempoCurve], section: Ints, starts: list[float], lengths: list[float]
     ) -> None:
-        self.section: Ints = np.array(section, np.int64)
+        self.section = section
         self.start_beats: Floats = np.array(starts, np.float64)  # from the section's start
         self.length_beats: Floats = np.array(lengths, np.float64)  # negative for a held note
         self._tempos = tempos

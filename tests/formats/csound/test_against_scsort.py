@@ -92,6 +92,7 @@ def test_generated_scores_mean_what_scsort_says(text, line_end):
         "{ 2 ROW\n{ 3 col\ni1 [$ROW * 3 + $col.] 1 $col\n}\n}\ni1 9 \\\n 1 4\n",
         "junk here\ni1 0 1 4 5 loud 6\ni1 1 1 2\n/* i1 2 1\ni1 3 1 */\n",
         "i1 0 1 5\ni1 1 1 . 8\n",
+        "i1 0 -1 5\ni-1 2\n",
         "i1 0 .5 100\ni . +\ni . . . !\ni\n",
         'i1 0 1 "my file; take 2.wav" 5\n',
         "i1.1 0 -1 5\ni1.2 0 -1 6\ni-1.1 2 0\ni1.2 3 1 7\n",

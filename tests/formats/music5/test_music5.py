@@ -53,6 +53,13 @@ def test_converted_fields_are_hertz_and_a_tempo_table_makes_times_beats(tmp_path
     assert_allclose(score.tempo.to_seconds(score.notes.onset_quarters), [0, 2])
 
 
+def test_amplitudes_that_may_be_decibels_for_convt_are_left_alone(tmp_path):
+    score = read(tmp_path, HEAD + " NOT 0 1 1 60 262; NOT 1 1 1 54 440; TER 2;", "piece.m5")
+
+    assert " 60 262; NOT 1 1 1 54 440;" in played(score, tmp_path / "out.m5", level_db=3)
+    assert "amplitude unsure" in score.notices[0]
+
+
 def test_any_score_is_exported_with_an_instrument(tmp_path):
     played(Score(Notes.build([0, 1], 1, [60, 69]), title="a; NOT 0 1 1"), tmp_path / "out.m5")
 
