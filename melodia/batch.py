@@ -70,7 +70,10 @@ def run_jobs(
     workers = Parallel(min(jobs or cpu_count(), len(planned)), return_as="generator", max_nbytes=None)
     # Workers inherit this, so that Ctrl-C draws no traceback from one that is starting or idle.
     with _on_ctrl_c(signal.SIG_IGN):
-        return iter(workers(delayed(_run_in_worker)(job, interpretation, options) for job in planned))
+        outcomes: Iterator[Outcome] = workers(
+            delayed(_run_in_worker)(job, interpretation, options) for job in planned
+        )
+    return outcomes
 
 
 @contextmanager

@@ -20,8 +20,9 @@ def play_pedal(score: Score, choices: Ints, time_map: TimeMap, last_release_s: f
     """Every pedal movement of a performance, ending with all pedals up."""
     marks = score.pedal
     tables = [PlayedPedal(np.zeros(0), np.zeros(0, np.int64), np.zeros(0, np.int64))]
-    for part in distinct(marks.part).tolist():
-        own = marks.take(marks.part == part)
+    pianos = distinct(score.notes.part[score.is_piano]).tolist()
+    for part, marked_part in _marked_parts(score, pianos).items():
+        own = marks.take(marks.part == marked_part)
         time_s, value = _follow_marks(time_map.to_seconds(own.onset_quarters), own.value, last_release_s)
         tables.append(PlayedPedal(time_s, np.full(len(value), part), value))
     if choices.any():
@@ -32,7 +33,6 @@ def play_pedal(score: Score, choices: Ints, time_map: TimeMap, last_release_s: f
             np.where(_is_unmarked(written, position_s), choices, Pedalling.UP), position_s
         )
         value = np.tile([127, 0], len(time_s) // 2)
-        pianos = distinct(score.notes.part[score.is_piano]).tolist()
         tables += [PlayedPedal(time_s, np.full(len(value), part), value) for part in pianos]
     pedal = PlayedPedal.join(tables)
     return pedal.take(np.argsort(pedal.time_s, kind="stable"))
@@ -46,10 +46,18 @@ def is_pedal_down(pedal: PlayedPedal, time_s: Floats) -> Bools:
 def pedalled_steps(score: Score, choices: Ints) -> Bools:
     """For each step, whether the pedal ends up down in its middle, by the score's marks or by the choices."""
     if not len(score.pedal):
-        return choices != Pedalling.UP
+        return np.asarray(choices != Pedalling.UP)
     position_s = score.tempo.to_seconds(score.positions_quarters)
     pedal = play_pedal(score, choices, score.tempo, position_s[-1])
     return is_pedal_down(pedal, (position_s[:-1] + position_s[1:]) / 2)
+
+
+def _marked_parts(score: Score, pianos: list[int]) -> dict[int, int]:
+    """For each part with written pedal, whose marks it follows. Notation shows one pedal for both hands."""
+    own = {part: part for part in distinct(score.pedal.part).tolist()}
+    marked = [part for part in pianos if part in own]
+    is_notated = score.source is None
+    return (dict.fromkeys(pianos, marked[0]) if marked and is_notated else {}) | own
 
 
 def _follow_marks(time_s: Floats, value: Ints, last_release_s: float) -> tuple[Floats, Ints]:
@@ -88,4 +96,4 @@ def _press_and_lift(choices: Ints, position_s: Floats) -> Floats:
     lift_s = np.minimum(
         position_s[lifted], np.append(press_s[1:], np.inf)[: len(lifted)] - LEAST_ADDED_LIFT_S
     )
-    return np.column_stack([press_s, lift_s])[lift_s - press_s >= LEAST_PRESS_S].ravel()
+    return np.asarray(np.column_stack([press_s, lift_s])[lift_s - press_s >= LEAST_PRESS_S].ravel())

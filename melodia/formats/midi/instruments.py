@@ -191,4 +191,4 @@ def _staves(parts: list[Part], part: Ints, pitch: Ints, is_played: Bools) -> Int
             mean_pitch = np.bincount(group[is_piano], pitch[is_piano])[hands] / counts[hands]
             return np.where(is_piano, np.where(group == hands[mean_pitch.argmax()], 1, 2), 0)
     staff = np.array([staff_named(each.name) for each in parts], np.int64)[part] * is_piano
-    return staff * (set(staff[is_piano].tolist()) == {1, 2})
+    return np.asarray(staff * (set(staff[is_piano].tolist()) == {1, 2}))

@@ -15,6 +15,9 @@ from melodia.score import Score
 from melodia.table import Bools, Floats, Ints
 from melodia.timemap import TimeMap
 
+# Pedals, portamento, legato, fine velocity, and the two by which sample libraries choose articulations.
+_SWITCHES = (codes.SOSTENUTO, codes.SOFT, 65, 84, 68, 88, 32, 58)
+
 
 class Turn(IntEnum):
     """The order of the messages at one tick."""
@@ -123,7 +126,7 @@ def _is_switch(message: bytes) -> bool:
     """Whether it matters to a note on which side of this message it is struck."""
     kind = message[0] & 0xF0
     if kind == codes.CONTROLLER:
-        return message[1] in (codes.SOSTENUTO, codes.SOFT) or message[1] >= codes.ALL_SOUND_OFF
+        return message[1] in _SWITCHES or message[1] >= codes.ALL_SOUND_OFF
     return kind in (codes.PROGRAM, codes.PITCH_BEND)
 
 

@@ -221,8 +221,6 @@ def _pedal(directions: Sequence[Direction], parts: Sequence[Part], edges: Sequen
         if sign in (Sign.PEDAL_DOWN, Sign.PEDAL_UP):
             for part in pianos if written_part == EVERY_PART else [written_part]:
                 by_part[part].add((place, sign is Sign.PEDAL_DOWN))
-    if marked := [part for part in pianos if part in by_part]:  # the hands may be written as two parts
-        by_part |= {part: by_part[marked[0]] for part in pianos if part not in marked}
     moves = []
     for part, signs in by_part.items():
         for (place, is_press), (lift, is_unreleased) in pairwise([*sorted(signs), (edges[-1], True)]):

@@ -176,3 +176,9 @@ def test_release_velocities_are_kept(read):
     releases = [(m.note, m.velocity) for _, m in heard(midi_bytes(perform(score))) if m.type == "note_off"]
 
     assert releases == [(60, 17), (64, 64), (36, 127)]
+
+
+def test_an_early_note_waits_for_the_controller_that_chooses_its_articulation(read):
+    data = midi_bytes(perform(read(smf([(480, "b0 20 28"), *notes(*scale(2))])), shift_ms=-40))
+
+    assert [m.bytes()[1] for _, m in heard(data) if m.type in ("control_change", "note_on")] == [60, 32, 63]
