@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -32,7 +33,7 @@ def command(
         str | None,
         typer.Option(
             metavar="NAME",
-            help="Train from scratch: feed-forward, ecological, ecological-predictive, or fuzzy.",
+            help="Train from scratch: feed-forward, ecological, ecological-predictive, fuzzy or pianist.",
         ),
     ] = None,
     net: Annotated[
@@ -55,7 +56,7 @@ def command(
 ) -> None:
     """Learn a player's style from takes, or train a net from scratch on takes, rules or tables."""
     from melodia.files import locate, refuse_overwrite
-    from melodia.nets.net import DEFAULT_NET, PERCEPTRONS, load_net, save_net
+    from melodia.nets.net import DEFAULT_NET, PERCEPTRONS, SHIPPED_NETS, load_net, save_net
     from melodia.nets.perceptron.pattern_table import TABLE_SUFFIXES
     from melodia.nets.perceptron.patterns import take_patterns
     from melodia.rules.preset import plain_name
@@ -63,8 +64,8 @@ def command(
     teacher = teachers.rule_teacher(from_rules, rules, weights, preset)
     tables = [path for path in sources if path.suffix.lower() in TABLE_SUFFIXES and not path.is_dir()]
     arch = plain_name(arch) if arch is not None else PERCEPTRONS[0] if teacher or tables else None
-    if arch is not None and arch not in (*PERCEPTRONS, FUZZY):
-        raise unknown_name("architecture", arch, (*PERCEPTRONS, FUZZY))
+    if arch is not None and arch not in (*SHIPPED_NETS, FUZZY):
+        raise unknown_name("architecture", arch, (*SHIPPED_NETS, FUZZY))
     suffix = ".fuzzy" if arch == FUZZY else ".npz"
     for is_wrong, cause in (
         (out.suffix.lower() != suffix, f"{out}: the name of this kind of model must end in {suffix}"),
@@ -74,7 +75,7 @@ def command(
             "--net is adapted to folders of takes, so it goes with no --arch, table or --from-rules",
         ),
         (fuzzy_rules and arch != FUZZY, "--fuzzy-rules needs --arch fuzzy"),
-        (arch == FUZZY and (teacher or tables), "--arch fuzzy learns from folders of takes only"),
+        (arch not in PERCEPTRONS and (teacher or tables), f"--arch {arch} learns from folders of takes only"),
         (
             tables and (teacher or score or tables != sources),
             "tables hold their own targets: give no other input with them, nor --from-rules or --score",
@@ -98,6 +99,8 @@ def command(
         learnt = _adapt(
             base, teachers.read_pieces(sources, score), "default" if net is None else "before", seed
         )
+    elif arch == DEFAULT_NET:
+        learnt = _train_pianist(sources, score, seed)
     elif tables:
         learnt = _train(arch, _read_tables(tables), seed)
     elif teacher:
@@ -121,6 +124,20 @@ def _adapt(base: "Net", pieces: "Sequence[Piece]", label: str, seed: int) -> "Ne
     if adapted.net is base:
         warn("Nothing that these takes taught held on other music, so the model plays as before.")
     return adapted.net
+
+
+def _train_pianist(folders: Sequence[Path], score: str | None, seed: int) -> "Net":
+    if find_spec("torch") is None:
+        raise MelodiaError(
+            "--arch pianist needs PyTorch: pip install torch. To adapt pianist, leave out --arch"
+        )
+    from melodia.nets.pianist.training import train_pianist
+
+    pieces = teachers.read_pieces(folders, score)
+    with progress("Training") as advance:
+        net, held_out = train_pianist(pieces, seed, advance)
+    _report_beside_default("new", net, held_out)
+    return net
 
 
 def _read_tables(paths: Sequence[Path]) -> "list[Patterns]":

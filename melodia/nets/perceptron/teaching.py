@@ -1,7 +1,6 @@
 """Teaching a perceptron from takes, from the rules or from tables, with some music held out to judge it."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,19 +9,18 @@ import numpy as np
 from melodia.errors import MelodiaError
 from melodia.formats import read_score
 from melodia.interpretation import Interpretation
+from melodia.nets.calibration import with_spreads
 from melodia.nets.folds import step_folds
-from melodia.nets.gains import TIMING_OUTPUTS, WANTED_SPREAD
-from melodia.nets.heads import HEADS
+from melodia.nets.gains import WANTED_SPREAD
 from melodia.nets.net import Net
 from melodia.nets.perceptron.patterns import Patterns, rule_patterns
 from melodia.nets.pianist.lessons import disguised
-from melodia.nets.prediction import Prediction
 from melodia.output_names import plan_jobs
 from melodia.rules import Preset
 from melodia.runs import group_max
 from melodia.score import Score
 from melodia.table import Bools
-from melodia.takes import Piece, compare, summarise
+from melodia.takes import Piece
 from melodia.takes.folder import SCORE_STEMS, TAKE_FOLDERS
 
 FOLDS = 10  # the first is held out
@@ -104,18 +102,7 @@ def with_rubato_of(net: Net, held_out: Sequence[Piece]) -> Net:
 
     Patterns know only steps, and the gain that suits those can be too much or too little for whole beats.
     """
-    played = [compare(Interpretation(net).perform(piece.score), piece) for piece in held_out]
-    spread = summarise(played).spread["rubato"]
-    if not spread > 0:
-        return net
-    gain = np.clip(WANTED_SPREAD / spread, *RUBATO_GAINS)
-    gains = np.where(np.isin(Prediction._fields, TIMING_OUTPUTS), gain, 1).astype(np.float32).reshape(2, -1)
-    scaled = {
-        key: net.arrays[key] * of_head
-        for head, of_head in zip(HEADS, gains, strict=True)
-        for key in (f"{head}.weight", f"{head}.bias")
-    }
-    return replace(net, arrays=net.arrays | scaled)
+    return with_spreads(net, held_out, {"rubato": WANTED_SPREAD}, RUBATO_GAINS)
 
 
 def split_patterns(patterns: Sequence[Patterns]) -> Split:

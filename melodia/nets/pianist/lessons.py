@@ -60,17 +60,17 @@ def lesson_of(piece: Piece) -> Lesson:
         },
         beats={
             "into_step": (beat_s - written_s[beat_step]) / np.diff(written_s)[beat_step],
-            "log_length": np.append(rubato + trend, np.nan),
-            "trend": np.append(trend, 0),
+            "rubato": np.append(rubato, np.nan),
+            "trend": np.append(trend, 0),  # the log length of a beat at the passage's written tempo
         },
         beat_step=beat_step,
         note_beat=np.floor(into_beats + 1e-6).astype(np.int64),
     )
 
 
-def disguised(score: Score, random: np.random.Generator) -> Score:
-    """The same notes in another key and tempo, with some of what was written hidden, as users' files hide it."""
-    notes, semitones = score.notes, int(random.integers(-4, 5))
+def disguised(score: Score, random: np.random.Generator, boldness: int = 1) -> Score:
+    """The notes in another key and tempo, with some of what was written hidden, as users' files do."""
+    notes, semitones = score.notes, int(random.integers(-4 * boldness, 4 * boldness + 1))
     hides = random.random(6) < (0.12, 0.5, 0.15, 0.15, 0.3, 0.06)
     hide_staves, hide_voices, hide_marks, hide_levels, hide_pedal, hide_metre = hides.tolist()
     notes = replace(
@@ -84,7 +84,7 @@ def disguised(score: Score, random: np.random.Generator) -> Score:
     return replace(
         score,
         notes=notes,
-        tempo=TimeMap(score.tempo.quarters, score.tempo.seconds * np.exp(random.normal(0, 0.1))),
+        tempo=TimeMap(score.tempo.quarters, score.tempo.seconds * np.exp(random.normal(0, 0.1 * boldness))),
         keys=tuple(key._replace(sharps=(key.sharps + 7 * semitones + 5) % 12 - 5) for key in score.keys),
         chords=(),
         pedal=PedalMarks.build() if hide_pedal else score.pedal,

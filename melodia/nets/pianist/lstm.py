@@ -5,7 +5,7 @@ import numpy as np
 from melodia.nets.columns import Matrix
 
 LANE_STEPS = 96
-WARM_UP_STEPS = 64  # a lane starts this much early, so that its state has settled
+WARM_UP_STEPS = 32  # a lane starts this much early, so that its state has settled
 
 
 def lstm(inputs: Matrix, input_weight: Matrix, state_weight: Matrix, bias: Matrix) -> Matrix:

@@ -1,0 +1,125 @@
+"""Training the default performer from scratch. This needs PyTorch.
+
+The corpus is small, so one net learns it by heart before it has learnt all that it could. The mean of several
+does better but plays slowly. So several teachers learn from the takes, and one pupil learns their mean.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import count, islice
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from melodia.analysis import Attributes
+from melodia.errors import MelodiaError
+from melodia.nets.calibration import with_spreads
+from melodia.nets.net import Net
+from melodia.nets.note_inputs import note_inputs
+from melodia.nets.pianist.batches import PASSAGE_STEPS, PASSAGES, Batch, batches
+from melodia.nets.pianist.learner import Learner
+from melodia.nets.pianist.lessons import lesson_of
+from melodia.nets.pianist.objective import distance_from_takes, distance_from_teachers
+from melodia.nets.pianist.wiring import Tensor
+from melodia.nets.step_inputs import step_inputs
+from melodia.takes import Piece, split_pieces
+
+TEACHERS, TEACHER_EPOCHS = 10, 13
+PUPIL_EPOCHS, PUPIL_BREADTH = 32, 1.4
+TEACHER_DECAY, PUPIL_DECAY = 0.15, 0.03
+LEARNING_RATE, WARM_UP_UPDATES = 5e-3, 50
+HELD_OUT_SHARE = 0.03
+LEAST_PIECE_S = 10.0
+WANTED_SPREADS = {"rubato": 0.92, "loudness": 0.92, "articulation": 0.88}  # new music gets a tenth less
+GAINS = (0.5, 2.0)
+
+
+class Trained(NamedTuple):
+    """The net, and the pieces that it has not learnt from."""
+
+    net: Net
+    held_out: list[Piece]
+
+
+def train_pianist(
+    pieces: Sequence[Piece], seed: int = 0, progress: Callable[[int, int], None] | None = None
+) -> Trained:
+    """Train on pieces with takes. A piece may be there several times, with different kinds of score."""
+    taught, held_out = split_pieces(
+        [piece for piece in pieces if _is_long_enough(piece)], HELD_OUT_SHARE, seed
+    )
+    if not held_out:
+        raise MelodiaError("training pianist from scratch needs many pieces; to adapt it, leave out --arch")
+    torch.manual_seed(seed)
+    torch.set_num_threads(1)  # the layers are too small to gain from more
+    random, example = np.random.default_rng(seed), Attributes(taught[0].score)
+    note_names, step_names = note_inputs(example).names, step_inputs(example).names
+    lessons = [lesson_of(piece) for piece in taught]
+    steps = sum({piece.name: len(piece.score.positions_quarters) for piece in taught}.values())
+    epoch, done = steps // (PASSAGES * PASSAGE_STEPS) + 1, count(1)
+
+    def teach(
+        learner: Learner, loss: Callable[[Batch], Tensor], epochs: int, decay: float, boldness: int
+    ) -> None:
+        for _ in _learn(
+            learner, loss, batches(lessons, note_names, step_names, random, boldness), epochs * epoch, decay
+        ):
+            if progress:
+                progress(next(done), epoch * (TEACHERS * TEACHER_EPOCHS + PUPIL_EPOCHS))
+
+    def teacher() -> Learner:
+        learner = Learner(step_names)
+        teach(
+            learner,
+            lambda batch: distance_from_takes(*learner.outputs(batch.view), batch),
+            TEACHER_EPOCHS,
+            TEACHER_DECAY,
+            1,
+        )
+        learner.is_hindered = False
+        learner.modules.requires_grad_(False)
+        return learner
+
+    teachers, pupil = [teacher() for _ in range(TEACHERS)], Learner(step_names, PUPIL_BREADTH)
+    pupil.is_hindered = False
+
+    def imitation(batch: Batch) -> Tensor:
+        return distance_from_teachers(
+            pupil.outputs(batch.view), [each.outputs(batch.view) for each in teachers]
+        )
+
+    teach(
+        pupil, imitation, PUPIL_EPOCHS, PUPIL_DECAY, 2
+    )  # no takes are needed, so the disguises can be bolder
+    metadata = {"note_inputs": note_names, "step_inputs": step_names}
+    # Only scores without dynamics show the net's own spread. The few held out are too few to judge by.
+    plain = [piece for piece in taught + held_out if np.ptp(piece.score.notes.level_db) == 0] or taught
+    net = with_spreads(Net("pianist", metadata, pupil.arrays()), plain, WANTED_SPREADS, GAINS)
+    return Trained(net, held_out)
+
+
+def _is_long_enough(piece: Piece) -> bool:
+    return bool(np.ptp(piece.score.tempo.to_seconds(piece.score.notes.onset_quarters)) > LEAST_PIECE_S)
+
+
+def _learn(
+    learner: Learner, loss: Callable[[Batch], Tensor], lessons: Iterator[Batch], updates: int, decay: float
+) -> Iterator[None]:
+    """Yields after each update."""
+    learner.outputs(next(lessons).view)  # makes the layers
+    weights = list(learner.modules.parameters())
+    matrices = [each for each in weights if each.ndim == 2 and min(each.shape) > 8]
+    others = [each for each in weights if not any(each is matrix for matrix in matrices)]
+    optimisers = [
+        torch.optim.Muon(matrices, LEARNING_RATE, decay, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.AdamW(others, LEARNING_RATE, weight_decay=0, fused=True),
+    ]
+    for update, batch in enumerate(islice(lessons, updates)):
+        learner.modules.zero_grad()
+        loss(batch).backward()
+        torch.nn.utils.clip_grad_norm_(weights, 1.0, foreach=True)
+        for optimiser in optimisers:
+            share = min((update + 1) / WARM_UP_UPDATES, 1, 1.3 * (1 - update / updates))
+            optimiser.param_groups[0]["lr"] = LEARNING_RATE * share
+            optimiser.step()
+        yield
