@@ -13,11 +13,9 @@ def _names(text: str) -> frozenset[str]:
 
 
 # Oscillators whose peak is their amplitude argument.
-PLAIN_OSCILLATORS = _names("""
-    oscil oscili oscil3 oscils oscilikt oscilikts poscil poscil3 foscil foscili buzz gbuzz pluck vco vco2
-    lfo
-""")
+PLAIN_OSCILLATORS = _names("oscil oscili oscil3 oscils oscilikt oscilikts poscil poscil3 foscil foscili lfo")
 _OTHER_OSCILLATORS = _names("""
+    buzz gbuzz pluck vco vco2
     adsynt adsynt2 fmb3 fmbell fmmetal fmpercfl fmrhode fmvoice fmwurlie fof fof2 gogobel grain loscil
     loscil3 loscilx mandol marimba moog osciln scans scantable shaker sterrain vibes voice vosim wgbow
     wgbowedbar wgbrass wgclar wgflute wterrain wterrain2 xscans
@@ -49,14 +47,19 @@ KEYED = {
 }
 # Filters that ring at their second argument.
 RESONATORS = _names("reson resonr resonz resonx butterbp butbp mode streson wguide1 wguide2")
-# Processors that leave a peak about as it is. Any other may raise it by an unknown amount.
+# Processors that raise no peak, and opcodes that overshoot by MILD_GAIN at most. Any other may do anything.
+GENTLE = _names("sum pan2 declick adsr xadsr madsr mxadsr")
+MILD_GAIN = 2.5  # a high-passed sawtooth needs nearly all of this
 MILD = _names("""
     tone tonex atone atonex butterlp butlp butterhp buthp butterbp butbp butterbr butbr dcblock dcblock2
-    delay vdelay vdelay3 pan2 moogladder clip declick
+    delay vdelay vdelay3 moogladder clip buzz gbuzz pluck vco vco2
 """)
 ENVELOPES = _names("line expon linseg linsegr linsegb expseg expsega expsegr expsegb cosseg cossegr")
 CURVED_ENVELOPES = _names("transeg transegr transegb")
 ADSR = _names("adsr xadsr")  # these fit attack, decay and release into the note's length
+# The place of the time for which an opcode keeps its note sounding after the end.
+RELEASES = {"xtratim": 0, "linenr": 2, "envlpxr": 2, "madsr": 3, "mxadsr": 3, "transegr": -3}
+RELEASES |= dict.fromkeys(_names("linsegr expsegr cossegr"), -2)
 # Waveshapers: their input's level sets the tone as much as the loudness.
 SHAPERS = _names("distort distort1 powershape pdclip pdhalf pdhalfy chebyshevpoly polynomial wrap mirror")
 PASSING = _names(

@@ -16,6 +16,7 @@ LEAST_VOTES = 0.25  # a filter that follows the field in every note is just enou
 MAX_COMPUTED_PITCHES = 1024
 AUDIBLE_KEYS = (8, 135)
 NOTES_AT_ONCE = 8192
+MAX_TAIL_S = 60
 _AMPLITUDE_NAME = re.compile(
     r"[ik]_?(?:amp(?:l|litude)?|vol(?:ume)?|db|loud(?:ness)?|(midi)?vel(?:oc|ocity)?)[0-9]?", re.I
 )
@@ -41,6 +42,7 @@ def probe(studio: Studio, instrument: Instrument) -> Reading:
         keys=keys,
         gain=gain or 1.0,
         is_gain_known=bool(gain) and trial.sketch.is_peak_known,
+        tail_s=trial.tail_s(),
         envelope_s=_envelope_s(studio, instrument) if trial.sketch.spans else 0.0,
     )
 
@@ -238,9 +240,13 @@ class _Trial:
         moved = sum(bool(np.any((np.abs(k[1] - k[0]) > 0.3) & (k[0] > AUDIBLE_KEYS[0]))) for k in keys)
         return 2 * moved > len(keys)
 
+    def tail_s(self) -> float:
+        """The longest that a note sounds after its end."""
+        return float(np.nan_to_num(self._shaped(self.sketch.tail_s)[0, 0, 0]).clip(0, MAX_TAIL_S).max())
+
     def gain(self, field: Field) -> float | None:
         """The most that the output's peak exceeds the field's face value, as a factor."""
         face = 10 ** (to_dbfs(self._nudged(field.number)[0], field.unit, self._studio.full_scale) / 20)
         gains = self._shaped(self.sketch.peak)[0, 0, 0] / self._studio.full_scale / face
         gains = gains[np.isfinite(gains) & (gains > 1e-12) & (gains < 1e12)]
-        return float(gains.max()) if len(gains) else None
+        return float(gains.max()) * self.sketch.overshoot if len(gains) else None

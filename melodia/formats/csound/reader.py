@@ -132,9 +132,9 @@ def _studio(
             f"taking {document.orchestra.path.name}, the folder's only orchestra, for this score's"
         )
     tables = {
-        number_of(s.fields[0]): np.array([number_of(field) for field in s.fields[4:]])
+        number_of(s.fields[0]): np.array([*map(number_of, s.fields[4:])] if routine == -2 else [])
         for s in timed
-        if s.letter == "f" and s.fields[3:4] in (["-2"], ["-02"])
+        if s.letter == "f" and len(s.fields) > 3 and (routine := number_of(s.fields[3])) < 0
     }
     try:
         orchestra = split_orchestra([line.text for line in _expanded(preprocessor, document.orchestra)])

@@ -26,7 +26,10 @@ Variables = ChainMap[str, Signal]
 
 
 class Studio:
-    """An orchestra after its header has run: its global variables and its tables of plain values."""
+    """An orchestra after its header has run: its global variables, and its tables that are not scaled to 1.
+
+    Only tables of plain values have their contents; the others are empty.
+    """
 
     def __init__(self, orchestra: Orchestra, tables: dict[float, Floats], forced_full_scale: float) -> None:
         self.orchestra, self.tables = orchestra, tables
@@ -47,21 +50,26 @@ class Sketch:
         self.level: Signal = 0.0  # all outputs and sends together, so panning leaves it alone
         self.peak: Signal = 0.0  # the loudest channel
         self.tone: Signal = 0.0  # the amplitudes of the pitched oscillators
-        self.is_peak_known = True
+        self.is_peak_known = all(map(len, studio.tables.values()))
+        self.overshoot = 1.0  # the factor by which the true peak may pass `peak`
+        self.tail_s: Signal = 0.0  # how long the note sounds after its end
         self.pitches: list[tuple[float, Signal]] = []  # how much each counts, and its MIDI number
         self.velocities: list[Signal] = []
         self.decibels: list[tuple[str, Signal]] = []  # the unit, and what was converted from it
         self.indices: list[Signal] = []
         self.spans: list[Signal] = []  # the lengths of envelope segments
         self.assigned: list[tuple[str, Signal]] = []
+        self._swinging: set[str] = set()  # the control signals that go below zero as far as above
         self._studio, self._for_peak, self._depth = studio, for_peak, 0
 
     def play(self, instrument: str, fields: list[Signal]) -> None:
         """Run an instrument, given its fields from p1 on."""
         own = {f"p{number}": value for number, value in enumerate(fields, 1)}
+        length_s = own.get("p3", 0.0)
         variables = self.run(
             self._studio.orchestra.instruments.get(instrument, []), ChainMap(own, self._studio.globals)
         )
+        self.tail_s = self.tail_s + np.maximum(own.get("p3", 0.0) - length_s, 0)
         self._send(
             [value for name, value in variables.maps[0].items() if name.startswith("ga")], is_direct=False
         )
@@ -127,6 +135,7 @@ class Sketch:
             is_unset = expression.startswith(("ga", "gf")) or (
                 expression[0] == "p" and expression[1:].isdigit()
             )
+            self.is_peak_known &= not expression.startswith("gk")  # another instrument sets it
             return variables.get(expression, np.float64(not is_unset))
         name, arguments = expression
         return self._apply("==" if name == "=" else name, arguments, variables, target)[0]
@@ -143,7 +152,11 @@ class Sketch:
             self.spans += _spans(name, values, variables.get("p3", 1.0))
             if name in ("p", "pindex"):
                 return [self._value(f"p{np.ravel(values[0])[0]:.0f}", variables)]
-            if name in opcodes.FUNCTIONS and not (name in "+-" and all(map(_is_audio, arguments))):
+            is_mix = name in "+-" and (
+                all(map(_is_audio, arguments))
+                or any(isinstance(term, str) and term in self._swinging for term in arguments)
+            )
+            if name in opcodes.FUNCTIONS and not is_mix:
                 return [self._compute(name, values)]
             if name in opcodes.SPAWNERS:
                 place, left_out = opcodes.SPAWNERS[name]
@@ -167,11 +180,14 @@ class Sketch:
         return 1.0 * function(*values[: getattr(function, "nin", 4)])
 
     def _imitate(self, name: str, values: list[Signal], audio: list[Signal], target: str) -> Signal:
+        if name in opcodes.RELEASES:
+            self.tail_s = np.maximum(self.tail_s, values[opcodes.RELEASES[name]])
         if name in opcodes.KEYED:
             key, velocity = (values[place] for place in opcodes.KEYED[name])
             self.pitches.append((1, key))
             self.velocities.append(velocity)
         if name in opcodes.GENERATORS or name.startswith("STK"):
+            self._swinging |= {target} if target.startswith("k") else set()
             return self._generate(name, values, is_heard=not target.startswith(("k", "gk", "i")))
         if name in opcodes.ENVELOPES or name in opcodes.CURVED_ENVELOPES:
             points = values[:: 2 if name in opcodes.ENVELOPES else 3]
@@ -189,7 +205,9 @@ class Sketch:
             is_filled = np.ravel(values[1])[0] >= _UNNUMBERED
             return self._look_up(values) if is_filled else values[1]
         if name == "ftgen":
-            return self._store(values[0], values[4:] if np.all(values[3] == -2) else [])
+            if np.all(values[3] < 0):
+                return self._store(values[0], values[4:] if np.all(values[3] == -2) else [])
+            return np.where(values[0] == 0, -1.0, values[0])  # -1 is Csound's own sine
         if name == "fillarray" and not any(map(np.ndim, values)):
             return self._store(0, values)
         if name in opcodes.PASSING:
@@ -202,6 +220,7 @@ class Sketch:
             self._send(audio[name == "vincr" :], is_direct=name in opcodes.OUTPUTS)
             return np.float64(0)
         if name in opcodes.RECEIVERS:
+            self.is_peak_known = False
             return np.float64(not _is_audio(target))
         return self._process(name, values, audio, target)
 
@@ -212,7 +231,8 @@ class Sketch:
             keys = to_keys(values[frequency_at], "hz")
             self.pitches.append((1, keys))
             self.tone = self.tone + amplitude
-        self.is_peak_known &= name in opcodes.PLAIN_OSCILLATORS or not is_heard
+        if is_heard and name not in opcodes.PLAIN_OSCILLATORS:
+            self._doubt_peak(name)
         return amplitude * self._for_peak
 
     def _process(self, name: str, values: list[Signal], audio: list[Signal], target: str) -> Signal:
@@ -223,13 +243,17 @@ class Sketch:
             return np.where(
                 self._for_peak, np.abs(values[0]) + np.abs(values[1]), opcodes.FUNCTIONS[name](*values)
             )
-        is_envelope = name.endswith("adsr")
-        self.is_peak_known &= name in opcodes.MILD or name == "sum" or is_envelope or not _is_audio(target)
+        if name not in opcodes.GENTLE and (audio or _is_audio(target)):
+            self._doubt_peak(name)
         if name == "sum" or name.startswith(("reverbsc", "freeverb")):
             return sum(audio)
         if name in opcodes.SHAPERS:
             return np.sqrt(np.abs(audio[0]) * self._studio.globals["0dbfs"])
         return audio[0] if audio else np.float64(1)
+
+    def _doubt_peak(self, opcode: str) -> None:
+        self.overshoot = opcodes.MILD_GAIN
+        self.is_peak_known &= opcode in opcodes.MILD
 
     def _store(self, wanted: Signal, values: list[Signal]) -> Signal:
         """Keep a table, and return its number."""

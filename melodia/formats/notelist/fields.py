@@ -37,6 +37,7 @@ class Reading(NamedTuple):
     keys: Floats | None = None  # each note's pitch as a MIDI number, where no plain unit gives it
     gain: float = 1.0  # the output's estimated peak over the amplitude field's face value
     is_gain_known: bool = False  # no resonance, effect or unknown opcode can raise the peak further
+    tail_s: float = 0.0  # how long a note sounds after its end
     envelope_s: Floats | float = 0.0  # the length that each note's attack and decay need
 
     def __str__(self) -> str:

@@ -27,7 +27,7 @@ def performed_amplitudes(
     """
     if not np.any(np.abs(gain_db) > UNCHANGED_DB):
         return []
-    room_db = np.maximum(-_sizes_dbfs(piece, at_output=False), 0)
+    room_db = _room_db(piece)
     over_db = np.fmax(_excess_db(piece, gain_db, onset_s, release_s), gain_db - room_db)
     ranked_db = np.sort(over_db[np.isfinite(room_db)])
     shared_db = (
@@ -56,6 +56,14 @@ def _decimal(value: float) -> str:
     )
 
 
+def _room_db(piece: Piece) -> Floats:
+    """How far each amplitude may rise; NaN unless it may change. Any note may be the one that resonates."""
+    room_db = np.maximum(-_sizes_dbfs(piece, at_output=False), 0)
+    for player in piece.players:
+        room_db[player.rows] *= player.reading.is_gain_known
+    return room_db
+
+
 def _sizes_dbfs(piece: Piece, *, at_output: bool) -> Floats:
     """Each row's written amplitude, at the output or on its field's own scale; NaN unless it may change."""
     sizes = np.full(len(piece.sounding_beats), np.nan)
@@ -75,11 +83,14 @@ def _excess_db(piece: Piece, gain_db: Floats, onset_s: Floats, release_s: Floats
     """
     sizes_dbfs, timeline = _sizes_dbfs(piece, at_output=True), piece.timeline
     unknown = [p.rows for p in piece.players if not (p.reading.is_fixed or p.reading.is_gain_known)]
-    excess_db = np.zeros(len(gain_db))
+    excess_db, tail_s = np.zeros((2, len(gain_db)))
+    for player in piece.players:
+        tail_s[player.rows] = player.reading.tail_s
+    end_s, release_s = timeline.end_s + tail_s, release_s + tail_s
     for group in [np.arange(len(gain_db)), *unknown]:
         rows = group[np.isfinite(sizes_dbfs[group])]
         if len(rows):
-            written = peaks_dbfs(sizes_dbfs[rows], timeline.start_s[rows], timeline.end_s[rows]).max()
+            written = peaks_dbfs(sizes_dbfs[rows], timeline.start_s[rows], end_s[rows]).max()
             played = peaks_dbfs(sizes_dbfs[rows] + gain_db[rows], onset_s[rows], release_s[rows])
             excess_db[rows] = np.maximum(excess_db[rows], played - (written if unknown else max(written, 0)))
     return excess_db

@@ -88,7 +88,7 @@ def _tables_in_file(path: Path) -> list[tuple[str, dict[str, Any]]]:
         document = {key.lower(): value for key, value in tomllib.loads(read_text(path)).items()}
     except (ValueError, RecursionError) as error:
         raise MelodiaError(f"{path}: not valid TOML: {error}") from None
-    if (version := document.pop("version", VERSION)) != VERSION:
+    if str(version := document.pop("version", VERSION)) != str(VERSION):
         raise MelodiaError(f"{path}: is version {version!r}, and this melodia reads version {VERSION}")
     tables = document.pop("instruments", None)
     if document or not isinstance(tables, dict) or not all(isinstance(t, dict) for t in tables.values()):

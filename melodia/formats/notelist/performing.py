@@ -9,13 +9,14 @@ from melodia.formats.notelist.loudness import tempered
 from melodia.formats.notelist.piece import NoteListSource, Piece
 from melodia.formats.notelist.text import numbers_text
 from melodia.performance import Performance
-from melodia.runs import group_max
+from melodia.runs import distinct, group_max
 from melodia.table import Bools, Floats
 
 MAX_ARTICULATION_S = 0.5  # a share of a drone's length would be many seconds
-LEAST_LENGTH_SHARE = 0.1
+LEAST_LENGTH_SHARE, MOST_LENGTH_SHARE = 0.1, 1.5  # legato must not turn a grain or a drum into a tone
 CLEARANCE_S = 1e-4
 UNMOVED_S = 1e-7
+SAME_TIME_DECIMALS = 6
 
 
 class Changes(NamedTuple):
@@ -48,8 +49,9 @@ def perform_rows(source: NoteListSource, performance: Performance) -> Changes:
     is_free = is_note & ~piece.is_tied  # a tie breaks if its notes change order
     least_s = np.maximum(LEAST_LENGTH_SHARE * (end_s - start_s), _envelopes_s(piece))
     barriers_s = np.concatenate([start_s[~is_free], end_s[~is_note & timeline.closes], section_s])
-    onset_s = _within_barriers(start_s + shift_s * is_free, start_s, barriers_s)
-    release_s = end_s + is_free * np.clip(overhang_s, -MAX_ARTICULATION_S, MAX_ARTICULATION_S)
+    onset_s = _within_barriers(_in_order(piece, start_s + shift_s * is_free, start_s), start_s, barriers_s)
+    articulation_s = is_free * np.clip(overhang_s - shift_s, -MAX_ARTICULATION_S, MAX_ARTICULATION_S)
+    release_s = onset_s + np.minimum(end_s - start_s + articulation_s, MOST_LENGTH_SHARE * (end_s - start_s))
     if would_clip(piece, gain_db, onset_s, release_s):
         release_s = np.where(is_free, _without_new_overlaps(piece, is_note, onset_s, release_s), release_s)
     release_s = _fit_sections(piece, is_note, np.maximum(release_s, onset_s + least_s), end_s, section_s)
@@ -81,6 +83,17 @@ def _envelopes_s(piece: Piece) -> Floats:
         needed_s[player.rows] = player.reading.envelope_s
     is_met = (needed_s > 0) & (needed_s < written_s + UNMOVED_S)
     return np.where(is_met, np.minimum(needed_s + CLEARANCE_S, written_s), 0)
+
+
+def _in_order(piece: Piece, onset_s: Floats, start_s: Floats) -> Floats:
+    """Onsets that do not pass their instrument's neighbours, so a strum or a stream of grains stays one."""
+    for player in piece.players:
+        own_s = start_s[player.rows]
+        starts_s = distinct(own_s.round(SAME_TIME_DECIMALS))
+        at, room_s = np.searchsorted(starts_s, own_s.round(SAME_TIME_DECIMALS)), 0.45 * np.diff(starts_s)
+        earliest_s, latest_s = own_s - np.append(np.inf, room_s)[at], own_s + np.append(room_s, np.inf)[at]
+        onset_s[player.rows] = np.clip(onset_s[player.rows], earliest_s, latest_s)
+    return onset_s
 
 
 def _within_barriers(onset_s: Floats, start_s: Floats, barriers_s: Floats) -> Floats:

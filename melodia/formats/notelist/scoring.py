@@ -21,6 +21,7 @@ MIDDLE_C = 60
 QUARTER_RANGE_S = (0.36, 1.05)  # the tempos at which a listener would count the beat
 SOFTEST_DB, LOUDEST_DB = -14.0, 10.0  # around the usual level; a wider range is squeezed into this
 LEAST_QUARTERS = 1e-4
+MOST_OVERHANG = 1.2  # times its value; a note typed longer than this is meant to ring on
 TICKS_PER_QUARTER = 240  # how exactly typed times, such as 0.333, meet the grid
 
 
@@ -67,11 +68,14 @@ def build_score(piece: Piece, title: str, notices: list[str], text: object) -> S
 def _with_note_values(score: Score) -> Score:
     """Typed times are rounded and lengths are cut short, just as in a MIDI file."""
     draft = Draft(score, TICKS_PER_QUARTER)
+    typed_end = draft.end.copy()
     if is_played(draft):  # or computed, so the score is not marked as a performance
         gather_chords(draft)
     else:
         draft.align_onsets()
         restore_values(draft)
+    rings_on = typed_end - draft.onset > MOST_OVERHANG * (draft.end - draft.onset)
+    draft.end = np.where(rings_on, typed_end, draft.end)
     return replace(score, notes=draft.notes())
 
 

@@ -62,6 +62,14 @@ def test_no_note_starts_before_its_table_and_ties_stay_put(tmp_path):
     assert notes[2][2] == -1
 
 
+def test_a_strum_keeps_its_order_and_its_short_notes_stay_short(tmp_path):
+    score = piece(tmp_path, "i1 1 .04 .1 8.00\ni1 1.01 . . 8.04\ni1 1.02 . . 8.07\ni1 2 1 . 9.00")
+
+    notes = np.array(statements(played(score, tmp_path / "o.sco", shift_ms=[20, 0, -20, 0], articulation=3)))
+
+    assert_allclose(notes[:3, 1:3], [[1.0045, 0.06], [1.01, 0.06], [1.0155, 0.06]], atol=1e-5)
+
+
 def test_no_note_moves_into_a_skipped_span(tmp_path):
     notes = statements(played(piece(tmp_path, f"a 0 0 2\n{TUNE}"), tmp_path / "o.sco", shift_ms=-20))
 
@@ -108,6 +116,27 @@ def test_neither_a_chord_nor_a_new_overlap_passes_full_scale(tmp_path):
     notes = np.array(statements(played(score, tmp_path / "o.sco", level_db=6, articulation=0.2)))
 
     assert_allclose(notes[:, 2:4], [[1, 0.5], [1, 0.5], [1.2, 0.5]], atol=0.001)
+
+
+@pytest.mark.parametrize(
+    ("body", "table", "expected"),
+    [
+        ("out oscil(p4, p5)", "", 0.8),
+        ("out oscil(p4 * madsr(.1, .1, 1, .9), p5)", "", 0.5),  # two notes sound at once
+        ("p3 = p3 + .9\nout oscil(p4, p5)", "", 0.5),
+        ("k1 oscil 1, 5\nout oscil(p4 * (1 - k1), p5)", "", 0.5),  # a tremolo doubles the peak
+        ("out butterhp(vco2(p4, p5), 900)", "", 0.4),  # edges overshoot
+        ("out oscil(p4 * gkvolume, p5)", "", 0.4),  # of unknown gain, so no louder than written
+        ("out reson(oscil(p4, p5), 500, 50)", "", 0.4),
+        ("out oscil(p4, p5, 1)", "f1 0 512 -10 1 1 1", 0.4),
+    ],
+)
+def test_releases_and_unknown_gains_leave_less_room(tmp_path, body, table, expected):
+    score = piece(tmp_path, f"{table}\ni1 0 1 .4 440\ni1 1 1 .4 550", f"0dbfs = 1\ninstr 1\n{body}\nendin")
+
+    notes = statements(played(score, tmp_path / "o.sco", level_db=6.0206))
+
+    assert_allclose([note[3] for note in notes], expected, atol=0.001)
 
 
 def test_one_peak_is_lowered_alone(tmp_path):
