@@ -24,6 +24,10 @@ if p5 > 15 goto on
 ip table p6, gi1
 on: k1 linseg 0, .1, iamp, p3, 0
 a1 V k1, (p5 < 15 ? cpspch(p5) : p5)
+ia, ib passign 4
+ikeys[] fillarray 60, 64
+k2 madsr .1, .1, p(4), ikeys[p5]
+p3 = p3 + 1
 schedule 2, 0, 1
 outs a1, a1
 endin"""
