@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from melodia.analysis import Attributes
 from melodia.deviations import Deviations, Performer
 from melodia.errors import MelodiaError
+from melodia.notes import Mark
 from melodia.performance import Performance
 from melodia.performers import Share, shares_of
 from melodia.rendering import render
@@ -68,7 +69,7 @@ class Interpretation:
         """The score at the chosen tempo, ready for `deviations`."""
         factor = self.tempo or 1.0
         if factor >= LEAST_TEMPO_QPM:
-            factor /= float(score.tempo.tempo_at(score.positions_quarters[0]))
+            factor /= _opening_qpm(score)
         if self.manner:
             factor *= self.manner.tempo_factor
         if factor != 1:
@@ -136,6 +137,14 @@ class Interpretation:
         if self.manner and attributes.notes.is_main.any():
             so_far = self._scaled(sum((share.deviations for share in shares), played), score)
             yield Share("mood", self.manner.touch(so_far, attributes), "level and articulation")
+
+
+def _opening_qpm(score: Score) -> float:
+    """The tempo at the first note that no fermata holds."""
+    place, held = score.positions_quarters[0], score.notes.take(score.notes.has(Mark.FERMATA))
+    for onset, end in zip(held.onset_quarters, held.end_quarters, strict=True):
+        place = max(place, end) if onset <= place else place
+    return float(score.tempo.tempo_at(place))
 
 
 def _check(name: str, value: float, lowest: float, highest: float) -> None:

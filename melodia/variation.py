@@ -34,6 +34,7 @@ def vary(deviations: Deviations, attributes: Attributes, variation: float, seed:
         deviations.shift_ms * rubato_depth[step],
         level_db.mean() + (level_db - level_db.mean()) * level_depth[step] + LEVEL_DB * level[step],
         deviations.articulation + (1 + deviations.articulation) * ARTICULATION * wander()[step],
+        deviations.drum_stretch,
     )
 
 

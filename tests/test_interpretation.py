@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import melodia
+from melodia.formats.text import parse_text_score
 from melodia.notes import Notes
 from melodia.options import read_amount
 from tests.scores import assert_playable, scores
@@ -62,6 +63,12 @@ def test_tempo_is_quarters_a_minute_or_a_factor(tempo, quarter_s):
     score = melodia.Score(Notes.build([0, 1]))
 
     assert melodia.perform(score, tempo=tempo, amount=0).notes.onset_s[1] == pytest.approx(quarter_s)
+
+
+def test_an_opening_fermata_does_not_set_the_tempo():
+    onset_s = melodia.perform(parse_text_score("c^ d e"), tempo=60, amount=0).notes.onset_s
+
+    assert onset_s[2] - onset_s[1] == pytest.approx(1)
 
 
 def test_rules_given_with_a_net_are_added_on_top():

@@ -16,7 +16,7 @@ USUAL_LOG_ARTICULATION = -0.5  # its gain works about this value, so that notes 
 def with_spreads(
     net: Net, pieces: Sequence[Piece], wanted: dict[str, float], limits: tuple[float, float]
 ) -> Net:
-    """The net with gains within `limits`, for the wanted spreads of "rubato", "loudness" or "articulation"."""
+    """The net with gains within `limits`, for wanted spreads of "rubato", "loudness" or "articulation"."""
     spread = summarise([compare(Interpretation(net).perform(piece.score), piece) for piece in pieces]).spread
     rubato, loudness, articulation = (
         np.clip(wanted[name] / spread[name], *limits) if name in wanted and spread[name] > 0 else 1

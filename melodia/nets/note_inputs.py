@@ -1,4 +1,4 @@
-"""What a net is told about each main note. Names are stored in model files, so none may change its meaning."""
+"""What a net is told about each main note. Model files store the names, so none may change its meaning."""
 
 import numpy as np
 

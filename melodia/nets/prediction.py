@@ -18,15 +18,15 @@ MAX_SHIFT_SHARE = 0.3  # of the time to the chord before or after, so that runs 
 SOFTEST_DB, LOUDEST_DB = -13.0, 16.0  # velocities 20 and 119
 PASSAGE_REACH_S = 1.5
 PASSAGE_FREEDOM_DB = 3.0  # about one dynamic mark
-MAX_COMPRESSION = 0.4  # notation programs export about twice the range of dynamics that pianists play
+MAX_COMPRESSION = 0.5  # notation programs export about twice the range of dynamics that pianists play
 LEAST_ACCENT_DB = 1.5
 DECORATION_DB = -1.5
 # Key-down time as a share of the written value:
-SHORTEST, LONGEST = 0.12, 1.6
+SHORTEST, LONGEST = 0.1, 2.0
 LONGEST_STACCATO = 0.6
 SHORTEST_JOINED = 1.0  # under a slur or tenuto, unless the pedal joins the notes
 OTHER_INSTRUMENT_SHARE = 0.25  # of a pianist's shortening, which relies on the pedal and on strings that ring
-MAX_OVERLAP_S = 0.12
+MAX_OVERLAP_S = 0.25
 
 
 class Prediction(NamedTuple):

@@ -27,7 +27,7 @@ def played(text, *, pedal=True, parts=None, **outputs):
 def test_a_net_cannot_swap_soft_and_loud():
     level_db = played("!pp c*16 !ff c*16", level_db=np.repeat([9, -9], 16)).level_db
 
-    assert_allclose([level_db[0], level_db[-1]], [3, -3])
+    assert_allclose([level_db[0], level_db[-1]], [3.125, -3.125])  # halfway to the mean, 6.25 dB off
 
 
 def test_a_staccato_stays_short_and_a_slur_joined():
