@@ -3,16 +3,14 @@
 import os
 import shutil
 import subprocess
+import sys
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import pytest
 
-from melodia.live.ports import port_names
-
-# A synchronous server waits for a client that is late, where the default one drops its messages.
-# It waits ten times the timeout, also for a client that was killed.
-SERVER_OPTIONS = ["--no-realtime", "--sync", "--timeout", "200", "-d", "dummy", "-r", "48000", "-p", "256"]
+# Under nohup a child would inherit the ignored SIGHUP.
+_MELODIA = "import signal; signal.signal(signal.SIGHUP, signal.SIG_DFL); from melodia.cli import main; main()"
 
 
 @pytest.fixture(scope="module")
@@ -27,9 +25,37 @@ def jack():
         if "JACK_DEFAULT_SERVER" in os.environ and _server_answers():
             yield
         else:
-            patch.setenv("JACK_DEFAULT_SERVER", f"melodia-test-{os.getpid()}")
-            with _server(os.environ["JACK_DEFAULT_SERVER"]):
+            with private_server():
                 yield
+
+
+@pytest.fixture
+def port():
+    return f"test{os.urandom(4).hex()}"
+
+
+@pytest.fixture
+def melodia():
+    """Starts a command and returns its process, which does not outlive the test."""
+    with ExitStack() as stack:
+
+        def start(*arguments):
+            command = [sys.executable, "-c", _MELODIA, *map(str, arguments)]
+            process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+            stack.enter_context(process)
+            stack.callback(process.kill)
+            return process
+
+        yield start
+
+
+def receive_through(source, last, player):
+    """Timed messages up to and including `last`."""
+    received, deadline_s = [], time.perf_counter() + 60
+    while not received or received[-1][1] != last:
+        received.append(source.receive(deadline_s))
+        assert received[-1], f"{last.hex()} never came: {player.kill() or player.communicate()}"
+    return received
 
 
 def wait_for(condition, what, timeout_s=60):
@@ -40,15 +66,20 @@ def wait_for(condition, what, timeout_s=60):
         time.sleep(0.02)
 
 
-def wait_for_port(name, direction):
-    """Wait until another process has made a port that this one can open as `direction`."""
-    wait_for(lambda: any(name in port for port in port_names(direction)), f"port {name}")
-
-
 @contextmanager
-def _server(name):
-    command = ["jackd", "-n", name, *SERVER_OPTIONS]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
+def private_server(patience_s=10):
+    """A synchronous server, which waits for a client that is late where the default one drops its messages.
+
+    It waits as long for one that was killed, and may never recover, so a test that kills needs its own.
+    """
+    name = f"melodia-test-{os.urandom(4).hex()}"
+    command = ["jackd", "-n", name, "--no-realtime", "--sync", "--timeout", str(round(100 * patience_s))]
+    command += ["-d", "dummy", "-r", "48000", "-p", "256"]
+    with (
+        pytest.MonkeyPatch.context() as patch,
+        subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server,
+    ):
+        patch.setenv("JACK_DEFAULT_SERVER", name)
         try:
             wait_for(lambda: server.poll() is not None or _server_answers(), "jackd")
             assert server.poll() is None, f"failed: {' '.join(command)}"

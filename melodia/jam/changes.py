@@ -72,14 +72,8 @@ def read_changes(typed: str, beats_per_bar: int = 4) -> Changes:
 
 def _parse(text: str, beats_per_bar: int) -> Changes:
     text = "\n".join(line for line in text.splitlines() if not line.lstrip().startswith("#"))
-    words = " ".join(re.split(r"[-_–\s]+", text.strip().lower().replace("♭", "b").replace("♯", "#")))
-    for name, bars_in_c in NAMED_IN_C.items():
-        if named := re.fullmatch(rf"([a-g][#b]?) {name}|{name}(?: in)?(?: ([a-g][#b]?))?", words):
-            changes = _parse(bars_in_c, beats_per_bar)
-            return changes._replace(
-                chords=transposed(changes.chords, pitch_class(named[1] or named[2] or "c"))
-            )
-
+    if named := _named(text, beats_per_bar):
+        return named
     bars = _bars(text)
     if not 1 <= len(bars) <= MAX_BARS:
         raise MelodiaError(f"there must be from 1 to {MAX_BARS:,} bars, such as 'Dm7 | G7 | Cmaj7'")
@@ -100,16 +94,44 @@ def _parse(text: str, beats_per_bar: int) -> Changes:
     )
 
 
+def _named(text: str, beats_per_bar: int) -> Changes | None:
+    """The progression that words such as "12-bar blues in G minor" name, if any."""
+    words = " ".join(re.split(r"[-_–\s]+", text.strip().lower().replace("♭", "b").replace("♯", "#")))
+    words = re.sub(r"(12|twelve) ?bar | major\b", "", words).replace("2 5 1", "ii v i")
+    words = re.sub(
+        r"^(?:blues(?: in)? ([a-g][#b]?) ?m(?:in|inor)?|([a-g][#b]?) ?m(?:in)? blues)$",
+        r"\1\2 minor blues",
+        words,
+    )
+    for name, bars_in_c in NAMED_IN_C.items():
+        if named := re.fullmatch(rf"([a-g][#b]?) {name}|{name}(?: in)?(?: ([a-g][#b]?))?", words):
+            changes = _parse(bars_in_c, beats_per_bar)
+            return changes._replace(
+                chords=transposed(changes.chords, pitch_class(named[1] or named[2] or "c"))
+            )
+    return None
+
+
 def _bars(text: str) -> list[list[str]]:
     """The symbols in each bar. Without bar lines, each chord has a bar."""
     text = re.sub(r"\([^()]*\)", lambda brackets: re.sub(r"[,\s]", "", brackets[0]), text)
     if "|" in text:
+        text = _with_repeats_written_out(text)
         bars = [re.findall(r"[^\s,;:]+", bar) for bar in re.split(r"[|\n]", text)]
     elif re.search("[,;]", text):
         bars = [bar.split() for bar in re.split(r"[,;\n]", text)]
     else:
-        bars = [[symbol] for symbol in text.split() if symbol not in ("-", "–")]
+        symbols = re.sub(r"[-–](?=[A-G])", " ", text).split()
+        bars = [[symbol] for symbol in symbols if symbol not in ("-", "–")]
     return [bar for bar in bars if bar]
+
+
+def _with_repeats_written_out(text: str) -> str:
+    """A repeat goes back to its opening sign, or else to the repeat before it or the start."""
+    *repeated, last = text.split(":|")
+    if len(repeated) == 1 and not re.search(r"\w", repeated[0].rpartition("|:")[0] + last):
+        return text  # all the chords go round anyway
+    return "|".join([*(f"{section}|{section.rpartition('|:')[2]}" for section in repeated), last])
 
 
 def _chord(symbol: str, bar: int) -> int:

@@ -72,6 +72,8 @@ class Engine:
             wake_s = deadline_s
             if all(voice.next_strike_s > now_s + _SLICE_S for voice in self._voices):
                 wake_s = min(self._think(now_s), deadline_s)
+            if self._listen(self.clock.now_s()):  # after a stall, the player may be back already
+                wake_s = now_s
             for voice in self._voices:
                 wake_s = min(wake_s, voice.next_s)
                 voice.send_due(self.clock.now_s())
@@ -93,22 +95,22 @@ class Engine:
             return now_s
         return min(self.turns.step(now_s), self._learn_s)
 
-    def _listen(self, until_s: float) -> None:
-        for _ in range(_MESSAGES_AT_ONCE):
+    def _listen(self, until_s: float) -> bool:
+        """Wait for messages, and say whether any came."""
+        for heard in range(_MESSAGES_AT_ONCE):
             if not (received := self._source.receive(until_s + self.clock.origin_s + _ROUNDING_S)):
-                return
+                return heard > 0
             self._hear(max(received[0] - self.clock.origin_s, 0), received[1])
             until_s = self.clock.now_s()
+        return True
 
     def _hear(self, time_s: float, message: bytes) -> None:
-        if key_of(message)[0] == codes.DRUM_CHANNEL:
-            return
         self.duet.player.follow(time_s, message)
-        if (is_strike(message) or is_release(message)) and self._ear.is_line(message[1]):
+        if (is_strike(message) or is_release(message)) and self._ear.is_line(key_of(message)):
             self._ear.notice(time_s, message)
             if is_strike(message) and isinstance(self.turns, Gaps):
                 self.turns.player_strikes(time_s)
-        elif is_strike(message):
+        elif is_strike(message) and key_of(message)[0] != codes.DRUM_CHANNEL:
             self._obey(message[1])
 
     def _obey(self, pitch: int) -> None:

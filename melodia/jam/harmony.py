@@ -29,6 +29,29 @@ def named_chord(symbol: str) -> int:
     return pack_chord(chord.root, chord.intervals) if chord else NO_CHORD
 
 
+_COMPED_SHAPES = (
+    (0, 4, 7),
+    (0, 3, 7),
+    (0, 4, 7, 10),
+    (0, 3, 7, 10),
+    (0, 4, 7, 11),
+    (0, 3, 6, 10),
+    (0, 3, 6, 9),
+)
+
+
+def chord_of_keys(pitches: Sequence[int]) -> int:
+    """The triad or seventh chord that holds these three or more pitch classes, best with its root lowest."""
+    classes = {pitch % 12 for pitch in pitches}
+    fitting = [
+        (len(shape), root != min(pitches) % 12, order, root, shape)
+        for root in classes
+        for order, shape in enumerate(_COMPED_SHAPES)
+        if len(classes) >= 3 and all((each - root) % 12 in shape for each in classes)
+    ]
+    return pack_chord(*min(fitting)[-2:]) if fitting else NO_CHORD
+
+
 def transposed(chord: Ints, semitones: int) -> Ints:
     """The same chords on other roots."""
     return np.where(chord == NO_CHORD, NO_CHORD, (chord + (semitones << _ROOT_SHIFT)) % CHORD_LIMIT)

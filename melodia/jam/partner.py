@@ -10,6 +10,7 @@ from melodia.jam.changes import NO_CHANGES, Changes
 from melodia.jam.critic import Critic, situations, traits
 from melodia.jam.expression import with_expression
 from melodia.jam.generator import Generator
+from melodia.jam.harmony import NO_CHORD, degree_of, tones_of
 from melodia.jam.lines import Opening, draw_lines
 from melodia.jam.moments import PAST_NOTES, Moments
 from melodia.jam.network import Weights
@@ -123,6 +124,7 @@ class Partner:
         swing: float,
         room_s: float = np.inf,
         is_urgent: bool = False,
+        comped_chord: int = NO_CHORD,
     ) -> Work[Answer]:
         """An answer for a gap, about as long as the phrase that it answers, or as the room it expects."""
         playing, solo = self.repertoire
@@ -137,7 +139,8 @@ class Partner:
         tempo_bpm = pulse_bpm(playing.gap_s[-PULSE_EVENTS:])
         start_tick = (int(solo.tick[-1:].sum()) // TICKS_PER_BEAT + 3) * TICKS_PER_BEAT
         end_tick = start_tick + max(round(length_s * tempo_bpm / 60), 4) * TICKS_PER_BEAT
-        opening, lines = Opening(NO_CHANGES, start_tick, end_tick, tempo_bpm, *self._range(lowest_pitch)), []
+        changes = self._changes_in_gap(comped_chord)
+        opening, lines = Opening(changes, start_tick, end_tick, tempo_bpm, *self._range(lowest_pitch)), []
         if not (is_urgent and riffs):
             lines = yield from draw_lines(
                 self.generator, solo, phrase_events, opening, LINES_IN_GAP, self._random
@@ -145,11 +148,19 @@ class Partner:
         answer = yield from self._choose(riffs, lines, opening, swing, phrase_events)
         return answer._replace(playing=answer.playing.entering_after(0))
 
+    def _changes_in_gap(self, comped_chord: int) -> Changes:
+        """The left hand's chord if it leaves the line's key. Otherwise that key is the better guide."""
+        chords = np.array([comped_chord])
+        played_lately = degree_of(self.repertoire.solo.pitch[-PAST_NOTES:], chords).tolist()
+        is_in_key = set(tones_of(comped_chord)).issubset(played_lately)
+        return NO_CHANGES if is_in_key else NO_CHANGES._replace(chords=chords)
+
     def _choose(
         self, riffs: list[Playing], lines: list[Solo], opening: Opening, swing: float, phrase_events: int
     ) -> Work[Answer]:
         """The critic's favourite among those that copy little from the player."""
-        candidates = [*(on_free_grid(riff, opening.tempo_bpm) for riff in riffs), *lines]
+        on_grid = (on_free_grid(riff, opening.tempo_bpm) for riff in riffs)
+        candidates = [*(replace(each, chord=opening.changes.chord_at(each.tick)) for each in on_grid), *lines]
         unfolding = Unfolding.of(candidates)
         events = rule_events(unfolding, self.repertoire.solo, phrase_events, self._answered)
         seen, reward = situations(unfolding, events), earned(events, self._rewards)

@@ -6,14 +6,19 @@ from math import inf
 
 import numpy as np
 
+from melodia.formats.midi.codes import DRUM_CHANNEL
 from melodia.jam.duet import Track
+from melodia.jam.harmony import chord_of_keys
 from melodia.jam.playing import TOGETHER_S, Playing, top_line
 from melodia.jam.settings import Settings
 from melodia.live.clock import Clock
 from melodia.live.held import TrackedOutput, is_strike, key_of
 from melodia.live.streams import Output, Timed
+from melodia.performance import PlayedNotes
 
 LONGEST_HOLD_S = 8.0  # a key held longer counts as silence, so that a lost note-off cannot mute the partner
+COMPING_S = 2.0  # how long a chord stays in the ear after its keys come up
+_COMPING_AMONG = 96  # latest strokes
 TOO_LATE_S = 0.15  # after a stall, notes this overdue are left out rather than played in a heap
 
 
@@ -27,9 +32,10 @@ class Ear:
         self._handed_over = 0
         self._struck_s = self._moved_s = -inf
 
-    def is_line(self, pitch: int) -> bool:
-        """Whether a key belongs to the solo line."""
-        return pitch >= self._split_pitch and pitch not in self._control_keys
+    def is_line(self, key: tuple[int, int]) -> bool:
+        """Whether a channel and pitch belong to the solo line."""
+        channel, pitch = key
+        return channel != DRUM_CHANNEL and pitch >= self._split_pitch and pitch not in self._control_keys
 
     def notice(self, time_s: float, message: bytes) -> None:
         """Take note that a key of the line went down or came up."""
@@ -50,10 +56,23 @@ class Ear:
         while 0 < count < len(strokes) and strokes.onset_s[count] - strokes.onset_s[count - 1] <= TOGETHER_S:
             count += 1  # a chord stays whole
         self._handed_over += count
-        strokes = strokes.take(slice(count))
-        return top_line(
-            strokes.take(~(strokes.pitch[:, None] == self._control_keys).any(axis=1)), self._split_pitch
-        )
+        return top_line(self._music(strokes.take(slice(count))), self._split_pitch)
+
+    def comped_chord(self, now_s: float) -> int:
+        """The chord that the latest keys below the split spell, struck together or broken, or NO_CHORD."""
+        strokes = self._music(self._track.strokes(now_s, max(len(self._track) - _COMPING_AMONG, 0)))
+        strokes = strokes.take((strokes.pitch < self._split_pitch) & (strokes.release_s > now_s - COMPING_S))
+        pitches: list[int] = []
+        for row in reversed(range(len(strokes))):
+            is_together = row + 1 < len(strokes) and np.ptp(strokes.onset_s[row : row + 2]) <= TOGETHER_S
+            if len({pitch % 12 for pitch in pitches}) >= 3 and not is_together:
+                break
+            pitches.append(int(strokes.pitch[row]))
+        return chord_of_keys(pitches)
+
+    def _music(self, strokes: PlayedNotes) -> PlayedNotes:
+        is_order = (strokes.pitch[:, None] == self._control_keys).any(axis=1)
+        return strokes.take(~is_order & (strokes.part != DRUM_CHANNEL))
 
 
 class Voice:

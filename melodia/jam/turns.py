@@ -153,7 +153,12 @@ class Gaps(Turns):
             phrase = self._latest(self._phrase_events)
             return self._reply(mirrored(phrase) if settings.mode == "mirror" and len(phrase) else phrase)
         answer = yield from self._partner.answer_freely(
-            self._phrase_events, settings.split_pitch, settings.swing, 0.7 * self._room_s, self._is_called
+            self._phrase_events,
+            settings.split_pitch,
+            settings.swing,
+            0.7 * self._room_s,
+            self._is_called,
+            self._ear.comped_chord(now_s),
         )
         if is_urgent := self._is_called:  # the first keys go down while the performer studies the rest
             first = strokes_of(answer.playing.take(slice(1)))

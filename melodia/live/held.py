@@ -2,11 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from melodia.formats.midi.codes import ALL_NOTES_OFF, CONTROLLER, NOTE_OFF, NOTE_ON
-from melodia.live.signals import signals_as_exceptions, signals_ignored
-from melodia.live.streams import Output
+from melodia.live.signals import signals_as_exceptions, signals_noted
+from melodia.live.streams import DisconnectedError, Output
 
 PEDALS = (64, 66, 67)  # sustain, sostenuto and soft
 
@@ -93,5 +93,5 @@ def releasing(output: Output) -> Iterator[TrackedOutput]:
         try:
             yield tracked
         finally:
-            with signals_ignored():
+            with signals_noted(), suppress(DisconnectedError):
                 tracked.silence()

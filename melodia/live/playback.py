@@ -3,8 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Callable
 
-from melodia.formats.midi.codes import CONTROLLER, NOTE_OFF, SYSEX
-from melodia.formats.midi.schedule import RELEASE_VELOCITY
+from melodia.formats.midi.codes import CONTROLLER, NOTE_OFF, RELEASE_VELOCITY, SYSEX
 from melodia.live.clock import Clock
 from melodia.live.held import is_pedal, is_strike, key_of
 from melodia.live.schedule import Cue, Schedule, WrittenNote
@@ -92,7 +91,8 @@ class Playback:
         key = key_of(cue.message)
         if not is_strike(cue.message):
             if self._sounding.get(key) == cue.note:
-                self._release(key)
+                del self._sounding[key]
+                self._output.send(cue.message)
         elif cue.note not in self._struck:
             if key in self._sounding:
                 self._release(key)

@@ -16,13 +16,13 @@ from melodia.errors import MelodiaError
 from melodia.formats.midi.codes import SYSEX
 from melodia.live.clock import Clock, RealClock
 from melodia.live.held import TrackedOutput, releasing
-from melodia.live.signals import signals_ignored
-from melodia.live.streams import Timed
+from melodia.live.signals import signals_noted
+from melodia.live.streams import DisconnectedError, Timed
 
 Direction = Literal["input", "output"]
 
 _POLL_S = 0.001
-_SETTLE_S = 0.1  # JACK loses what is sent just after a port is connected, or just before it is closed
+_DRAIN_S = 0.1  # for a driver to pass on the last messages before its port is closed
 _CHECK_EVERY_S = 2.0
 _QUEUE_MESSAGES = 2**16
 
@@ -54,7 +54,7 @@ class OutputPort(_Port):
         if (now_s := time.monotonic()) > self._checked_s + _CHECK_EVERY_S:  # drivers send into the void
             self._checked_s = now_s
             if not self.is_connected():
-                raise MelodiaError(f"port {self.name!r} was disconnected")
+                raise DisconnectedError(f"port {self.name!r} was disconnected")
 
 
 class InputPort(_Port):
@@ -88,6 +88,15 @@ def port_names(direction: Direction) -> list[str]:
         return [name for client in clients for name in client.get_ports()]
 
 
+def wait_for_drivers() -> None:
+    """Return once new connections are in force, and what was sent has been passed on.
+
+    JACK does both only at its next cycle, which a stalled program can put off for seconds, and loses what
+    is sent before that or left over at closing. It makes a client that joins or leaves wait for a cycle.
+    """
+    port_names("output")
+
+
 def choose_port(wanted: str, names: list[str], direction: Direction) -> int:
     """The index of the port with this name, or else of the only one whose name contains it in any case."""
     if wanted in names:
@@ -115,13 +124,13 @@ def open_input(name: str, *, virtual: bool = False) -> Iterator[InputPort]:
 def open_output(name: str, *, virtual: bool = False) -> Iterator[TrackedOutput]:
     """Open or create an output. However the block ends, every key and pedal is released."""
     with _opened("output", name, virtual) as (client, full_name):
-        time.sleep(_SETTLE_S)
         try:
             with releasing(OutputPort(client, full_name, virtual)) as output:
                 yield output
         finally:
-            with signals_ignored():
-                time.sleep(_SETTLE_S)
+            with signals_noted():
+                time.sleep(_DRAIN_S)
+                wait_for_drivers()
 
 
 @contextmanager
@@ -139,6 +148,7 @@ def _opened(direction: Direction, wanted: str, virtual: bool) -> Iterator[tuple[
                 raise MelodiaError(f"cannot create port {wanted!r}: no MIDI system (ALSA, JACK) is running")
         except (_rtmidi().RtMidiError, NotImplementedError) as error:
             raise MelodiaError(f"cannot open MIDI {direction} {wanted!r}: {error}") from error
+        wait_for_drivers()
         yield client, name
 
 

@@ -3,26 +3,28 @@
 from collections.abc import Callable
 
 from melodia.live.clock import Clock
-from melodia.live.signals import signals_as_exceptions, signals_ignored
+from melodia.live.signals import signals_noted
 from melodia.live.streams import Input
 from melodia.live.take import Take
 
 SAVE_EVERY_S = 1.0
+_LOOKS_PER_SAVE = 8  # for a signal
 
 
 def record(source: Input, take: Take, clock: Clock, should_go_on: Callable[[], bool]) -> None:
-    """Record until an exception, such as Ctrl-C's, or until `should_go_on`, asked at each save, says no."""
-    with signals_as_exceptions():
+    """Record until a signal, such as Ctrl-C's, or until `should_go_on`, asked at each save, says no."""
+    with signals_noted() as signals:
         try:
-            while should_go_on():
-                _receive_until(clock.now_s() + SAVE_EVERY_S, source, take)
+            while not signals and should_go_on():
+                for _ in range(_LOOKS_PER_SAVE):
+                    if not signals:
+                        _receive_until(clock.now_s() + SAVE_EVERY_S / _LOOKS_PER_SAVE, source, take)
                 take.save(clock.now_s())
         finally:
-            with signals_ignored():
-                try:
-                    _receive_until(clock.now_s(), source, take)
-                finally:
-                    take.close(clock.now_s())
+            try:
+                _receive_until(clock.now_s(), source, take)
+            finally:
+                take.close(clock.now_s())
 
 
 def _receive_until(deadline_s: float, source: Input, take: Take) -> None:

@@ -1,4 +1,4 @@
-"""Turning the signals that end a process into exceptions, so that clean-up code runs."""
+"""Turning the signals that end a process into exceptions or notes, so that clean-up code runs."""
 
 import signal
 import threading
@@ -25,10 +25,11 @@ def signals_as_exceptions() -> Iterator[None]:
 
 
 @contextmanager
-def signals_ignored() -> Iterator[None]:
-    """Let a short last step finish, whatever is pressed."""
-    with _handled_by(lambda _number, _frame: None):
-        yield
+def signals_noted() -> Iterator[list[int]]:
+    """Ending signals only join a list, so that work which an exception would leave half done can finish."""
+    noted: list[int] = []
+    with _handled_by(lambda number, _frame: noted.append(number)):
+        yield noted
 
 
 @contextmanager

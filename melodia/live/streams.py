@@ -4,9 +4,14 @@ from collections import deque
 from collections.abc import Iterable
 from typing import Protocol
 
+from melodia.errors import MelodiaError
 from melodia.live.clock import Clock
 
 Timed = tuple[float, bytes]  # seconds, message
+
+
+class DisconnectedError(MelodiaError):
+    """What was behind an output has gone."""
 
 
 class Output(Protocol):

@@ -11,6 +11,7 @@ from threading import Thread
 from melodia.errors import MelodiaError
 from melodia.formats.audio import check_soundfont_loaded, find_soundfont, fluidsynth_command
 from melodia.live.held import TrackedOutput, releasing
+from melodia.live.streams import DisconnectedError
 
 # fluidsynth's own choice first. On Linux that is ALSA, which a sound server may have taken.
 AUDIO_OPTIONS: tuple[Sequence[str], ...] = (
@@ -60,7 +61,7 @@ class Synthesiser:
         try:
             self._commands.write(f"{line}\n".encode())
         except OSError as error:
-            raise MelodiaError("fluidsynth has stopped") from error
+            raise DisconnectedError("fluidsynth has stopped") from error
 
     def close(self) -> None:
         """End the process."""

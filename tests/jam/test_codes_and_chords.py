@@ -7,7 +7,7 @@ from melodia.errors import MelodiaError
 from melodia.jam.band import Band
 from melodia.jam.changes import read_changes
 from melodia.jam.codes import DURATION_BITS_96THS, circles_of_thirds, duration_code
-from melodia.jam.harmony import is_chord_tone, is_in_scale, named_chord
+from melodia.jam.harmony import chord_of_keys, is_chord_tone, is_in_scale, named_chord
 from melodia.jam.playing import swung_beats, written_beats
 from melodia.jam.settings import read_control_keys, read_pitch
 
@@ -66,6 +66,37 @@ def test_bars_as_people_type_them(typed):
 def test_without_bar_lines_each_chord_has_a_bar_and_the_first_of_two_gets_the_spare_beat():
     assert by_beat(read_changes("Am7 - D7(b9, #11)", 3)) == chords("Am7 D7b9#11", 3)
     assert by_beat(read_changes("|Am7 D7|", 3)) == chords("Am7 Am7 D7")
+
+
+@pytest.mark.parametrize(
+    ("typed", "plainly"),
+    [
+        ("12-bar blues", "blues"),
+        ("Twelve bar blues in F major", "blues in F"),
+        ("Bbm blues", "minor blues in Bb"),
+        ("blues in G minor", "minor blues in G"),
+        ("2-5-1 in Eb", "Fm7 Bb7 Ebmaj7 Ebmaj7"),
+        ("Am-F-C-7-G", "Am F Cm7 G"),
+        ("E7 |: C7 | F7 :| G7", "E7 C7 F7 C7 F7 G7"),
+        ("C7 :||: F7 :|: G7 :|", "C7 C7 F7 F7 G7 G7"),
+    ],
+)
+def test_other_ways_to_write_a_progression(typed, plainly):
+    assert by_beat(read_changes(typed)) == by_beat(read_changes(plainly))
+
+
+@pytest.mark.parametrize(
+    ("keys", "symbol"),
+    [
+        ([52, 55, 60], "C"),
+        ([43, 53, 59], "G7"),
+        ([45, 48, 52, 55], "Am7"),
+        ([48, 55], "NC"),
+        ([48, 49, 50], "NC"),
+    ],
+)
+def test_the_chord_that_a_left_hand_spells(keys, symbol):
+    assert [chord_of_keys(keys)] == chords(symbol)
 
 
 def test_chords_from_a_file_with_a_comment(tmp_path):

@@ -39,6 +39,39 @@ def test_a_duet_holds_the_take_as_played_and_an_answer(melodia, data_folder):
     assert remembered(data_folder) == ODE
 
 
+def test_a_take_of_several_instruments_keeps_each_on_its_channel_and_no_pedal_stays_down(melodia):
+    bass = [(0, bytes([0xC1, 32])), (0, bytes([0xB1, 7, 20])), (1, b"\x91\x40\x50"), (3, b"\x81\x40\0")]
+    drums = [(1, b"\x99\x46\x50"), (9, b"\x89\x46\0")]
+    pedals = [(0, bytes([0xB0, pedal, 127])) for pedal in (64, 66, 67)]
+    write_take("band.mid", phrase(ODE, 0.9) + bass + drums + pedals)
+    assert melodia("jam --from band.mid -o duet.mid")[0] == 0
+
+    duet = read_take(Path("duet.mid"))
+    assert list(tracks_in("duet.mid").values())[:3] == [ODE, [64], [70]]
+    assert [part.channel for part in duet.score.parts] == [0, 1, 9, 15]
+    assert duet.notes.release_s[duet.notes.part == 1] == pytest.approx([3], abs=2e-3)
+    assert duet.notes.onset_s[duet.notes.part == 3][0] == pytest.approx(5.6, abs=2e-3)
+    messages = list(mido.MidiFile("duet.mid"))
+    programs = {each.channel: each.program for each in messages if each.type == "program_change"}
+    controls = {(each.channel, each.control): each.value for each in messages if each.is_cc()}
+    assert (programs[0], programs[1], programs[15]) == (0, 32, 0)
+    assert controls == {(1, 7): 20, (0, 64): 0, (0, 66): 0, (0, 67): 0}
+
+
+def test_a_take_on_every_channel_leaves_room_for_the_band(melodia):
+    keys = [
+        (channel / 4 + up / 8, bytes([0x90 | channel, 70, 80 - 80 * up]))
+        for channel in range(16)
+        for up in (0, 1)
+    ]
+    write_take("all.mid", keys)
+    melodia("jam --from all.mid -o duet.mid --trade 4")
+    tracks = tracks_in("duet.mid")
+    assert sum(len(pitches) for name, pitches in tracks.items() if name.startswith("Player")) == 16
+    channels = [part.channel for part in read_take(Path("duet.mid")).score.parts]
+    assert sorted(channels) == sorted([*range(16), 9])
+
+
 def test_the_seed_decides_and_no_memory_keeps_nothing(melodia, data_folder):
     for name, seed in (("a", 1), ("b", 1), ("c", 2)):
         melodia(f"jam --from take.mid -o {name}.mid --no-memory --seed {seed}")
@@ -111,6 +144,9 @@ def test_vary_keeps_the_notes(melodia):
         ("jam --from take.mid -o d.mid --trade 0", "from 1 to 32"),
         ("jam --from take.mid -o d.mid --tempo nan", "tempo must be"),
         ("jam --port x -o take.mid", "replaces nothing"),
+        ("jam --prime take.mid -o d.mid", "--out would do nothing with --prime"),
+        ("jam --evaluate take.mid --prime take.mid", "--prime would do nothing"),
+        ("train-jam solos.csv --chords blues -o m.npz", "its own chords"),
         ("jam --recite -o d.mid", "knows no tune"),
         ("train-jam take.mid tune.melodia --tune -o m.npz", "exactly one"),
         ("vary take.mid -o take.mid", "is an input"),

@@ -1,59 +1,79 @@
-"""The real command, in a process of its own, over real ports."""
+"""The real command, in a process of its own, over real ports. Either side may stall for seconds."""
+# ruff: noqa: F811
 
-import os
 import signal
-import subprocess
-import sys
 import time
 
+import pytest
+
 from melodia import jam
-from melodia.live.held import Held, is_strike
-from melodia.live.ports import open_input, open_output
-from tests.jack import jack  # noqa: F401
-from tests.jam.players import ODE, phrase, tracks_in
+from melodia.formats.midi import read_take
+from melodia.jam.stage import LONGEST_HOLD_S
+from melodia.live.held import is_strike
+from melodia.live.ports import open_input, open_output, wait_for_drivers
+from tests.jack import jack, melodia, port, receive_through, wait_for  # noqa: F401
+from tests.jam.players import ODE, tracks_in
+from tests.live.performances import assert_clean
+
+pytestmark = pytest.mark.usefixtures("jack")
+ALL_NOTES_OFF = bytes([0xB0, 123, 0])
+RETURN = 84
 
 
-def test_a_live_jam_answers_yields_and_saves(jack, tmp_path):  # noqa: F811
-    name, duet, memory = f"jam{os.urandom(4).hex()}", tmp_path / "duet.mid", tmp_path / "memory.npz"
-    command = [
-        sys.executable,
-        "-c",
-        "from melodia.cli import main; main()",
-        "jam",
-        "--virtual",
-        "--port",
-        name,
+def start_jam(melodia, folder, *options):
+    process = melodia("jam", "--memory", folder / "memory.npz", "-o", folder / "duet.mid", *options)
+    assert process.stderr.readline().startswith("Listening to")
+    return process
+
+
+def play_legato(keyboard, pitches):
+    """Keys overlap and each waits for the one before, so that no stall makes a gap or a chord of them."""
+    for before, pitch in zip([None, *pitches], [*pitches, None], strict=True):
+        if pitch:
+            keyboard.send(bytes([0x90, pitch, 80]))
+        if before:
+            keyboard.send(bytes([0x80, before, 0]))
+        wait_for_drivers()
+        time.sleep(0.05)
+
+
+def test_a_live_jam_answers_yields_and_saves(melodia, port, tmp_path):
+    tune = [pitch for place, pitch in enumerate(ODE) if pitch != ODE[place - 1]]
+    process, received = start_jam(melodia, tmp_path, "--virtual", "--port", port, "--seed", 1), []
+
+    def has_answered():
+        while message := source.receive(time.perf_counter()):
+            received.append(message)
+        return sum(is_strike(message) for _, message in received) >= 3
+
+    with open_input(port) as source, open_output(port) as keyboard:
+        play_legato(keyboard, tune)
+        wait_for(has_answered, "an answer")
+        keyboard.send(bytes([0x90, RETURN, 80]))
+        wait_for_drivers()
+        time.sleep(1)  # in which a partner that did not yield would go on
+        process.send_signal(signal.SIGINT)
+        received += receive_through(source, ALL_NOTES_OFF, process)
+        assert process.wait(60) == 0 and process.stdout.read().startswith("Wrote")
+
+    assert_clean(received)
+    answer = [message[1] for _, message in received if is_strike(message)]
+    assert tracks_in(tmp_path / "duet.mid") == {"Player": [*tune, RETURN], "melodia": answer}
+    assert jam.MemoryFile(tmp_path / "memory.npz").load()[0].repertoire.playing.pitch.tolist() == [
+        *tune,
+        RETURN,
     ]
-    command += ["--memory", str(memory), "-o", str(duet), "--seed", "1"]
-    held, answer = Held(), []
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
-        try:
-            assert process.stderr.readline().startswith("Listening to")
-            with open_input(name) as source, open_output(name) as keyboard:
+    notes = read_take(tmp_path / "duet.mid").notes
+    own, since_return_s = notes.part == 1, notes.onset_s - notes.onset_s[notes.pitch == RETURN][0]
+    assert notes.onset_s[own][0] >= notes.release_s[~own][-2] + 0.99
+    assert sum(own & (since_return_s > 0) & (since_return_s < LONGEST_HOLD_S)) <= 1  # it may be on its way
 
-                def listen_until(is_enough):
-                    while not is_enough():
-                        received = source.receive(time.perf_counter() + 30)
-                        assert received, "the partner fell silent"
-                        held.follow(received[1])
-                        answer.extend([received[1][1]] * is_strike(received[1]))
 
-                for _, message in phrase(ODE):
-                    keyboard.send(message)
-                    time.sleep(0.04)
-                listen_until(lambda: len(answer) >= 3)
-                keyboard.send(bytes([0x90, 84, 80]))
-                listen_until(lambda: not held.keys)
-                while received := source.receive(time.perf_counter() + 0.3):
-                    held.follow(received[1])
-                    answer.extend([received[1][1]] * is_strike(received[1]))
-                assert not held.keys
-                process.send_signal(signal.SIGINT)
-                output, _ = process.communicate(timeout=30)
-        finally:
-            process.kill()
-
-    assert process.returncode == 0 and output.startswith("Wrote")
-    assert tracks_in(duet) == {"Player": [*ODE, 84], "melodia": answer}
-    assert len(answer) < 15  # a whole answer at this pace has twice as many notes
-    assert jam.MemoryFile(memory).load()[0].repertoire.playing.pitch.tolist() == [*ODE, 84]
+def test_unplugging_the_instrument_ends_the_jam_and_says_where_it_is(melodia, port, tmp_path):
+    with open_output(port, virtual=True) as keyboard:
+        with open_input(port, virtual=True):
+            process = start_jam(melodia, tmp_path, "--port", port, "--trade", 4)
+            play_legato(keyboard, [60, 62])
+        assert process.wait(60) == 0
+    assert "was disconnected" in process.stderr.read() and "duet.mid" in process.stdout.read()
+    assert tracks_in(tmp_path / "duet.mid")["Player"] == [60, 62]

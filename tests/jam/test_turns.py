@@ -7,6 +7,7 @@ from melodia import jam
 from melodia.jam.harmony import is_chord_tone, root_of
 from melodia.jam.riffs import freshest
 from melodia.live.clock import SimulatedClock
+from melodia.live.held import is_strike
 from melodia.live.streams import ListInput, ListOutput
 from tests.jam.players import LICKS, ODE, keys_down, licks, new_partner, phrase, run, strikes
 
@@ -24,6 +25,13 @@ def test_it_enters_after_two_silent_beats_and_answers_once(how, wait_s):
 def test_comping_below_the_split_neither_delays_it_nor_stops_it_nor_is_learned():
     comping = phrase([48, 55] * 20, gap_s=0.4, held_s=0.35)
     assert strikes(run(phrase(ODE) + comping, 16)[1]) == pytest.approx(strikes(run(phrase(ODE), 16)[1]))
+
+
+@pytest.mark.parametrize("gap_s", [0, 0.2])
+def test_an_answer_follows_a_left_hand_that_leaves_the_key(gap_s):
+    a_flat = [timed for bar in range(8) for timed in phrase([44, 48, 51], 3 + bar, gap_s, held_s=0.55)]
+    answers = [strikes(run(phrase(ODE) + a_flat, 11, new_partner(seed))[1])[:, 1] for seed in range(4)]
+    assert np.isin(np.concatenate(answers) % 12, [4, 9, 11]).mean() < 0.15  # E, A and B clash with it
 
 
 def test_a_held_note_is_no_silence_but_a_stuck_one_is():
@@ -154,12 +162,22 @@ def test_an_instrument_that_sends_notes_back_is_not_taken_for_the_player():
     assert [both.receive(2) for _ in range(3)] == [(0.003, other), (1, note), None]
 
 
+def test_an_echoed_program_or_release_is_not_the_players_either():
+    clock, own = SimulatedClock(), [bytes([0xC3, 32]), bytes([0x90, 60, 70]), bytes([0x80, 60, 64])]
+    playing = [(0.01, bytes([0x90, 60, 90])), (0.02, own[2])]
+    heard = [(0.001, own[0]), (0.002, own[1]), playing[0], (0.011, own[2]), playing[1]]
+    both = jam.WithoutOwnEcho(ListInput(heard, clock), ListOutput(clock), clock)
+    for message in own:
+        both.send(message)
+    assert [both.receive(2) for _ in range(3)] == [*playing, None]
+
+
 @settings(max_examples=25)
 @given(
     st.lists(
         st.tuples(
             st.floats(0, 6),
-            st.sampled_from([0x90, 0x90, 0x80, 0xB0]),
+            st.sampled_from([0x90, 0x90, 0x80, 0xB0, 0x91, 0x93, 0x99]),
             st.sampled_from([0, 21, 22, 60, 61, 64, 90, 107, 108, 127]),
             st.integers(0, 127),
         ),
@@ -173,5 +191,7 @@ def test_whatever_is_played_no_key_hangs_and_every_note_is_in_the_duet(playing, 
     messages = [(at_s, bytes(message)) for at_s, *message in playing]
     engine, sent = run(messages, 8, split_pitch=0, **how)
     assert not keys_down(sent, 9)
-    duet = engine.duet.performance(8).notes
-    assert [np.sum(duet.part == part) for part in (0, 1)] == [len(strikes(messages)), len(strikes(sent))]
+    duet = engine.duet.performance(8)
+    names = [duet.score.parts[part].name.split()[0] for part in duet.notes.part]
+    assert names.count("Player") == sum(is_strike(message) for _, message in messages)
+    assert names.count("melodia") == len(strikes(sent))

@@ -1,11 +1,9 @@
 """The real commands, in processes of their own, over real ports."""
+# ruff: noqa: F811
 
-import os
 import signal
 import subprocess
-import sys
 import time
-from contextlib import ExitStack
 
 import mido
 import numpy as np
@@ -14,32 +12,12 @@ import pytest
 from melodia.formats.midi import midi_bytes
 from melodia.live.held import is_strike
 from melodia.live.ports import open_input, open_output
-from tests.jack import jack, wait_for  # noqa: F401
+from tests.jack import jack, melodia, port, private_server, receive_through, wait_for  # noqa: F401
 from tests.live.performances import assert_clean, played
 
 pytestmark = pytest.mark.usefixtures("jack")
 ENDING = [bytes([0xB0, controller, 0]) for controller in (64, 66, 67, 123)]
 HELD_CHORD = [(0, bytes([0xB0, 64, 127])), (0, bytes([0x90, 60, 70])), (0, bytes([0x90, 64, 70]))]
-
-
-@pytest.fixture
-def port():
-    return f"test{os.urandom(4).hex()}"
-
-
-@pytest.fixture
-def melodia():
-    """Starts a command and returns its process, which does not outlive the test."""
-    with ExitStack() as stack:
-
-        def start(*arguments):
-            command = [sys.executable, "-c", "from melodia.cli import main; main()", *map(str, arguments)]
-            process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
-            stack.enter_context(process)
-            stack.callback(process.kill)
-            return process
-
-        yield start
 
 
 def write_file(path, ticks_and_messages):
@@ -50,14 +28,6 @@ def write_file(path, ticks_and_messages):
 
 def messages_in(path):
     return [bytes(message.bytes()) for message in mido.MidiFile(path) if not message.is_meta]
-
-
-def receive_through(source, last, player):
-    received, deadline_s = [], time.perf_counter() + 60
-    while not received or received[-1][1] != last:
-        received.append(source.receive(deadline_s))
-        assert received[-1], f"{last.hex()} never came: {player.kill() or player.communicate()}"
-    return received
 
 
 def start_recording(melodia, *arguments):
@@ -114,8 +84,6 @@ def test_a_file_that_melodia_rendered_is_not_performed_twice(melodia, port, tmp_
 
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
 def test_a_signal_releases_every_key_and_pedal(melodia, port, tmp_path, name):
-    if name == "SIGHUP" and signal.getsignal(signal.SIGHUP) is signal.SIG_IGN:
-        pytest.skip("running under nohup")
     long_chord = write_file(tmp_path / "in.mid", [*HELD_CHORD, (480_000, bytes([0x80, 60, 0]))])
     with open_input(port, virtual=True) as source:
         player = melodia("play", long_chord, "--as-is", "--port", port)
@@ -127,15 +95,32 @@ def test_a_signal_releases_every_key_and_pedal(melodia, port, tmp_path, name):
     assert_clean(received)
 
 
+def test_the_last_releases_arrive_although_another_program_stalls_the_server(melodia, port, tmp_path):
+    with private_server(), open_input(port, virtual=True) as source:
+        other = start_recording(melodia, "--port", "other", "--virtual", "-o", tmp_path / "other.mid")
+        with open_output(port) as output:
+            output.send(HELD_CHORD[1][1])
+            received = receive_through(source, HELD_CHORD[1][1], other)
+            other.send_signal(signal.SIGSTOP)
+            # rtmidi itself waits for 1 s, and no thread of ours can run meanwhile.
+            waker = subprocess.Popen(["sh", "-c", f"sleep 1.3; kill -CONT {other.pid}"])
+            time.sleep(0.05)
+        assert_clean(received + receive_through(source, ENDING[-1], other))
+        waker.wait()
+        other.terminate()
+        other.wait(60)
+
+
 def test_a_killed_recorder_leaves_a_whole_file(melodia, port, tmp_path):
     take = tmp_path / "take.mid"
-    recorder = start_recording(melodia, "--port", port, "--virtual", "-o", take)
-    with open_output(port) as output:
-        for _, message in HELD_CHORD:
-            output.send(message)
-        wait_for(lambda: len(messages_in(take)) == 6, "a save")
-        recorder.kill()
-        recorder.wait()
+    with private_server(patience_s=2):
+        recorder = start_recording(melodia, "--port", port, "--virtual", "-o", take)
+        with open_output(port) as output:
+            for _, message in HELD_CHORD:
+                output.send(message)
+            wait_for(lambda: len(messages_in(take)) == 6, "a save")
+            recorder.kill()
+            recorder.wait()
     assert messages_in(take)[:3] == [message for _, message in HELD_CHORD]
     assert_clean((0, message) for message in messages_in(take))
 

@@ -1,3 +1,5 @@
+import signal
+
 import mido
 import pytest
 
@@ -40,6 +42,18 @@ def test_ctrl_c_keeps_every_message_and_lets_up_what_was_down(tmp_path):
     assert take.notes.release_s == pytest.approx([0.5, 3])
     assert take.pedal.value.tolist() == [100, 0]
     assert read_midi(tmp_path / "take.mid").is_performance
+
+
+def test_a_signal_between_reading_a_message_and_keeping_it_loses_nothing(tmp_path):
+    class Interrupted(ListInput):
+        def receive(self, deadline_s):
+            if received := super().receive(deadline_s):
+                signal.raise_signal(signal.SIGINT)
+            return received
+
+    clock, chord = SimulatedClock(), [(0, bytes([0x90, pitch, 70])) for pitch in (60, 64, 67)]
+    record(Interrupted(chord, clock), Take(tmp_path / "take.mid"), clock, lambda: True)
+    assert read_take(tmp_path / "take.mid").notes.pitch.tolist() == [60, 64, 67]
 
 
 def test_the_file_is_whole_at_every_second(tmp_path):

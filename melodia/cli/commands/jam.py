@@ -1,12 +1,11 @@
 """`melodia jam`."""
 
 import json
-from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -14,14 +13,15 @@ from melodia.cli.output import progress, say, warn
 from melodia.cli.performer_options import takes_interpretation
 from melodia.errors import MelodiaError
 
-if TYPE_CHECKING:
-    from melodia.jam.engine import Engine
-    from melodia.jam.partner import Partner
-    from melodia.jam.session import Keeper
-    from melodia.jam.settings import Settings
-
 _turns = partial(typer.Option, rich_help_panel="Taking turns")
 _mind = partial(typer.Option, rich_help_panel="Memory and taste")
+_GOES_WITH = {
+    "--out": ("--port", "--from", "--recite"),
+    "--prime": ("--port", "--from", "--prime"),
+    "--out-port": ("--port",),
+    "--virtual": ("--port",),
+    "--no-memory": ("--port", "--from", "--recite", "--evaluate", "--show-rewards"),
+}
 
 
 @partial(takes_interpretation, without=("keep_tempo", "pedal"))
@@ -90,15 +90,24 @@ def command(
     from melodia.formats import check_output, write
     from melodia.formats.midi import read_take
 
-    tasks = sum(map(bool, (port is not None, take, recite, evaluate, show_rewards)))
-    if tasks > 1 or not (tasks or prime):
-        raise MelodiaError(
-            "choose one of --port NAME, --from take.mid, --recite, --evaluate and --show-rewards"
-        )
-    if (memory and no_memory) or (no_memory and not tasks):
-        raise MelodiaError(
-            "--no-memory keeps nothing, so it does not go with --memory, or with --prime alone"
-        )
+    tasks = {
+        "--port": port is not None,
+        "--from": take,
+        "--recite": recite,
+        "--evaluate": evaluate,
+        "--show-rewards": show_rewards,
+    }
+    task = _one_task([name for name, is_given in tasks.items() if is_given] or ["--prime"] * bool(prime))
+    extras = {
+        "--out": out,
+        "--prime": prime,
+        "--out-port": out_port,
+        "--virtual": virtual,
+        "--no-memory": no_memory,
+    }
+    _refuse_idle_options(task, [name for name, is_given in extras.items() if is_given])
+    if memory and no_memory:
+        raise MelodiaError("--no-memory keeps nothing, so it does not go with --memory")
     if show_rewards:
         for line in read_text(jam.DEFAULT_REWARDS_FILE).splitlines():
             say(line)
@@ -119,6 +128,8 @@ def command(
         raise MelodiaError("say where to write the result, as in -o duet.mid")
     interpretation = replace(interpretation, seed=(randbits(32) if port else 0) if seed is None else seed)
     recording = read_take(take) if take else None
+    if recording and not len(recording.notes):
+        raise MelodiaError(f"{take}: has no notes to answer")
     is_trading = trade is not None or chords is not None
     settings = jam.Settings(
         changes=jam.read_changes("blues" if chords is None else chords, beats) if is_trading else None,
@@ -149,10 +160,9 @@ def command(
         warn(f"{path}: learned {learned:,} notes" if learned else f"{path}: has nothing new above the split")
     if port is not None:
         out = out or jam.data_folder() / "duets" / f"{datetime.now():%Y-%m-%d-%H%M%S}.mid"
-        engine = _live(partner, settings, keeper, port, out_port or port, virtual, out)
+        ports = jam.PortNames(port, out_port or port, virtual)
+        engine = jam.jam_over_ports(partner, settings, keeper, ports, out, warn)
     elif recording:
-        if not len(recording.notes):
-            raise MelodiaError(f"{take}: has no notes to answer")
         with progress("Jamming") as report:
             engine = jam.jam_with_take(partner, settings, recording, report)
         keeper.saving(engine, out)()
@@ -160,36 +170,24 @@ def command(
             warn(f"{take}: control keys were obeyed ({engine.orders}); --keyboard none makes them notes")
     else:
         keeper.saving(None, None)()
-        say(f"The memory holds {len(partner.repertoire.solo):,} notes")
+        notes = len(partner.repertoire.solo)
+        say(json.dumps({"remembered_notes": notes}) if as_json else f"The memory holds {notes:,} notes")
         return
     _sum_up(jam.summary(engine), out, as_json)
 
 
-def _live(
-    partner: "Partner",
-    settings: "Settings",
-    keeper: "Keeper",
-    port: str,
-    out_port: str,
-    virtual: bool,
-    out: Path,
-) -> "Engine":
-    from melodia import jam
-    from melodia.live.clock import RealClock
-    from melodia.live.ports import open_input, open_output
+def _one_task(tasks: list[str]) -> str:
+    if len(tasks) != 1:
+        raise MelodiaError(
+            "choose one of --port NAME, --from take.mid, --recite, --evaluate and --show-rewards"
+        )
+    return tasks[0]
 
-    jam.check_duet_path(out)
-    jam.warm_up(partner, settings)
-    with open_input(port, virtual=virtual) as source, open_output(out_port, virtual=virtual) as output:
-        both = jam.WithoutOwnEcho(source, output, RealClock())
-        engine = jam.Engine(partner, settings, RealClock(), both, both, warn)
-        with suppress(KeyboardInterrupt, SystemExit):
-            advice = "You start, after a bar of clicks" if settings.changes else "Play, then leave a gap"
-            warn(f"Listening to {source.name}. {advice}. Ctrl-C ends the jam.")
-            jam.jam_live(engine, keeper, out, source.is_connected, warn)
-        if not source.is_connected():
-            warn(f"{source.name} was disconnected.")
-    return engine
+
+def _refuse_idle_options(task: str, options: list[str]) -> None:
+    for option in options:
+        if task not in _GOES_WITH[option]:
+            raise MelodiaError(f"{option} would do nothing with {task}")
 
 
 def _sum_up(summary: dict[str, float | None], out: Path | None, as_json: bool) -> None:

@@ -33,6 +33,7 @@ def command(
     from melodia.jam.changes import read_changes
     from melodia.jam.model import Model, find_model, load_model, save_model
     from melodia.jam.solo_files import files_in, read_solos
+    from melodia.jam.solo_table import TABLE_SUFFIXES
     from melodia.jam.tunes import learn_tune
 
     if out.suffix.lower() != ".npz":
@@ -44,6 +45,8 @@ def command(
     refuse_overwrite(out, *paths, *([] if is_new else [find_model(start)]))
     weights = training.random_weights(seed) if is_new else load_model(start).weights
     changes = None if chords is None else read_changes(chords, beats)
+    if chords is not None and any(path.suffix.lower() in TABLE_SUFFIXES for path in paths):
+        raise MelodiaError("--chords is for takes and scores: a table of solos has its own chords")
     solos = [solo for path in paths for solo in read_solos(path, changes)]
     notes = sum(map(len, solos))
     if tune and (len(solos) > 1 or epochs):
