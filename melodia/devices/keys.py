@@ -7,7 +7,9 @@ import numpy as np
 
 from melodia.performance import PlayedNotes
 from melodia.runs import run_ends, run_starts
-from melodia.table import Bools, Floats, Ints
+from melodia.table import Floats, Ints
+
+LONGEST_WAIT_S = 0.03  # a Disklavier's own strokes come up to this late (Goebl and Bresin, 2003)
 
 
 class KeyTimes(NamedTuple):
@@ -26,18 +28,19 @@ def fold_into_range(pitch: Ints, lowest: int, highest: int) -> Ints:
 
 
 def fit_strokes(notes: PlayedNotes, channel: Ints, times: KeyTimes) -> tuple[PlayedNotes, Ints]:
-    """The strokes that the keys can make, and the rows they came from. No onset moves.
+    """The strokes that the keys can make, and the rows they came from.
 
-    A stroke that comes too soon joins the one before, which takes the greater level and the later release.
+    A stroke that comes a little too soon waits for its key. One that comes sooner still joins the one
+    before, which takes the greater level and the later release.
     """
     if not len(notes):
         return notes, np.arange(0)
     key = channel * 128 + notes.pitch
     order = np.lexsort((notes.onset_s, key))
     least_cycle_s = times.least_note_s + times.least_release_s
-    firsts = np.flatnonzero(_is_playable(key[order], notes.onset_s[order], least_cycle_s))
-    rows = order[firsts]
-    onset_s = notes.onset_s[rows]
+    onset_s = _playable_onsets(key[order], notes.onset_s[order], least_cycle_s)
+    firsts = np.flatnonzero(~np.isnan(onset_s))
+    rows, onset_s = order[firsts], onset_s[firsts]
     level_db = np.maximum.reduceat(notes.level_db[order], firsts)
     release_s = np.maximum.reduceat(notes.release_s[order], firsts)
 
@@ -47,16 +50,18 @@ def fit_strokes(notes: PlayedNotes, channel: Ints, times: KeyTimes) -> tuple[Pla
     release_s = np.minimum(np.maximum(release_s, onset_s + times.preferred_note_s), next_onset_s - gap_s)
 
     as_scored = np.argsort(rows)
-    fitted = replace(notes.take(rows), release_s=release_s, level_db=level_db)
+    fitted = replace(notes.take(rows), onset_s=onset_s, release_s=release_s, level_db=level_db)
     return fitted.take(as_scored), rows[as_scored]
 
 
-def _is_playable(key: Ints, onset_s: Floats, least_cycle_s: float) -> Bools:
-    """Of strokes sorted by key and onset, those that come long enough after the last one played."""
-    is_playable = run_starts(key) | (np.diff(onset_s, prepend=0) >= least_cycle_s)
-    played_s = 0.0
-    for row in np.flatnonzero(~is_playable).tolist():
-        if is_playable[row - 1]:
-            played_s = onset_s[row - 1]
-        is_playable[row] = onset_s[row] - played_s >= least_cycle_s
-    return is_playable
+def _playable_onsets(key: Ints, onset_s: Floats, least_cycle_s: float) -> Floats:
+    """For strokes sorted by key and onset, when each can be made, or NaN if that would be too late."""
+    longest_wait_s = min(LONGEST_WAIT_S, least_cycle_s / 2)  # so that a unison stays one stroke
+    is_first, played_s = run_starts(key), onset_s.copy()
+    is_near = ~is_first & (np.diff(onset_s, prepend=0) < least_cycle_s + longest_wait_s)
+    ready_s = 0.0
+    for row in np.flatnonzero(is_near).tolist():
+        if not np.isnan(played_s[row - 1]):
+            ready_s = played_s[row - 1] + least_cycle_s
+        played_s[row] = max(ready_s, onset_s[row]) if ready_s - onset_s[row] <= longest_wait_s else np.nan
+    return played_s

@@ -102,9 +102,15 @@ def test_a_unison_of_two_parts_is_one_stroke_as_loud_and_long_as_either():
     assert len(adapted.score.notes) == 1
 
 
-def test_a_tremolo_too_fast_for_the_key_plays_every_other_note():
+def test_a_repeat_that_is_a_little_too_quick_waits_for_its_key():
+    adapted = DISKLAVIER.adapt(played([0, 0.08, 0.2, 1], 0.08))
+    assert adapted.notes.onset_s == pytest.approx([0, 0.057, 0.114, 0.5])
+    assert adapted.score.notices == ()
+
+
+def test_a_tremolo_too_fast_for_the_key_thins_out_and_does_not_drag():
     adapted = DISKLAVIER.adapt(played(np.arange(6) * 0.08, 0.08))
-    assert adapted.notes.onset_s == pytest.approx([0, 0.08, 0.16])
+    assert adapted.notes.onset_s == pytest.approx([0, 0.057, 0.12, 0.177])
 
 
 def test_a_quick_pedal_change_keeps_its_lift_and_delays_its_press():
