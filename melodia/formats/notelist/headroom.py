@@ -5,7 +5,7 @@ import numpy as np
 from melodia.formats.notelist.fields import louder, to_dbfs
 from melodia.formats.notelist.piece import Piece
 from melodia.runs import range_max
-from melodia.table import Floats
+from melodia.table import Floats, Ints
 
 UNCHANGED_DB = 1e-9
 SHARED_TRIM_QUANTILE, MAX_SHARED_TRIM_DB = 0.9, 6.0
@@ -57,11 +57,17 @@ def _decimal(value: float) -> str:
 
 
 def _room_db(piece: Piece) -> Floats:
-    """How far each amplitude may rise; NaN unless it may change. Any note may be the one that resonates."""
+    """How far each amplitude may rise; NaN unless it may change.
+
+    Beside an unknown gain none may, since the output could be at full scale during any note.
+    """
     room_db = np.maximum(-_sizes_dbfs(piece, at_output=False), 0)
-    for player in piece.players:
-        room_db[player.rows] *= player.reading.is_gain_known
-    return room_db
+    return np.asarray(room_db * (not _of_unknown_gain(piece)))
+
+
+def _of_unknown_gain(piece: Piece) -> list[Ints]:
+    """The rows of each such instrument."""
+    return [p.rows for p in piece.players if not (p.reading.is_fixed or p.reading.is_gain_known)]
 
 
 def _sizes_dbfs(piece: Piece, *, at_output: bool) -> Floats:
@@ -82,7 +88,7 @@ def _excess_db(piece: Piece, gain_db: Floats, onset_s: Floats, release_s: Floats
     Where a gain is unknown, only the written peaks are safe: that instrument's, and the whole piece's.
     """
     sizes_dbfs, timeline = _sizes_dbfs(piece, at_output=True), piece.timeline
-    unknown = [p.rows for p in piece.players if not (p.reading.is_fixed or p.reading.is_gain_known)]
+    unknown = _of_unknown_gain(piece)
     excess_db, tail_s = np.zeros((2, len(gain_db)))
     for player in piece.players:
         tail_s[player.rows] = player.reading.tail_s

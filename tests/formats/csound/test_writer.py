@@ -139,6 +139,15 @@ def test_releases_and_unknown_gains_leave_less_room(tmp_path, body, table, expec
     assert_allclose([note[3] for note in notes], expected, atol=0.001)
 
 
+def test_no_note_gets_louder_beside_an_instrument_of_unknown_gain(tmp_path):
+    orchestra = ORCHESTRA + "\ninstr 2\nout reson(rand(p4), p5, 10)\nendin"
+    score = piece(tmp_path, "i1 0 1 .5 8.00\ni1 1 1 .1 8.04\ni2 1 1 .01 440", orchestra)
+
+    notes = statements(played(score, tmp_path / "o.sco", level_db=6))
+
+    assert_allclose([note[3] for note in notes], [0.5, 0.1, 0.01], rtol=0.001)
+
+
 def test_one_peak_is_lowered_alone(tmp_path):
     score = piece(tmp_path, "i1 0 1 .5 8.00\n" + "i1 + .\n" * 19)
 
