@@ -10,6 +10,7 @@ from melodia.table import Floats, Ints
 UNCHANGED_DB = 1e-9
 SHARED_TRIM_QUANTILE, MAX_SHARED_TRIM_DB = 0.9, 6.0
 MARGIN_DB = 0.001  # covers the rounding of the written numbers
+UNKNOWN_MARGIN_DB = 1.0  # noise and echoes peak differently once the notes have moved
 
 
 def would_clip(piece: Piece, gain_db: Floats, onset_s: Floats, release_s: Floats) -> bool:
@@ -36,7 +37,8 @@ def performed_amplitudes(
         else 0
     )
     trim_db = np.maximum(over_db, shared_db)
-    gain_db = gain_db - np.where(trim_db > UNCHANGED_DB, trim_db + MARGIN_DB, 0)
+    margin_db = UNKNOWN_MARGIN_DB if _of_unknown_gain(piece) else MARGIN_DB
+    gain_db = gain_db - np.where(trim_db > UNCHANGED_DB, trim_db + margin_db, 0)
     changes = []
     for instrument, rows, reading in piece.players:
         if (field := reading.amplitude) and not reading.is_fixed:

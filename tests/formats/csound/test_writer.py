@@ -126,9 +126,9 @@ def test_neither_a_chord_nor_a_new_overlap_passes_full_scale(tmp_path):
         ("p3 = p3 + .9\nout oscil(p4, p5)", "", 0.5),
         ("k1 oscil 1, 5\nout oscil(p4 * (1 - k1), p5)", "", 0.5),  # a tremolo doubles the peak
         ("out butterhp(vco2(p4, p5), 900)", "", 0.4),  # edges overshoot
-        ("out oscil(p4 * gkvolume, p5)", "", 0.4),  # of unknown gain, so no louder than written
-        ("out reson(oscil(p4, p5), 500, 50)", "", 0.4),
-        ("out oscil(p4, p5, 1)", "f1 0 512 -10 1 1 1", 0.4),
+        ("out oscil(p4 * gkvolume, p5)", "", 0.3565),  # of unknown gain: 1 dB under the written
+        ("out reson(oscil(p4, p5), 500, 50)", "", 0.3565),
+        ("out oscil(p4, p5, 1)", "f1 0 512 -10 1 1 1", 0.3565),
     ],
 )
 def test_releases_and_unknown_gains_leave_less_room(tmp_path, body, table, expected):
@@ -145,7 +145,7 @@ def test_no_note_gets_louder_beside_an_instrument_of_unknown_gain(tmp_path):
 
     notes = statements(played(score, tmp_path / "o.sco", level_db=6))
 
-    assert_allclose([note[3] for note in notes], [0.5, 0.1, 0.01], rtol=0.001)
+    assert_allclose([note[3] for note in notes], np.array([0.5, 0.1, 0.01]) * 10 ** (-1 / 20), rtol=0.001)
 
 
 def test_one_peak_is_lowered_alone(tmp_path):
