@@ -118,4 +118,4 @@ def _parts(player_channels: list[int], own: list[Part]) -> tuple[Part, ...]:
             part = part._replace(channel=max(set(range(codes.CHANNELS)).difference(taken, drums)))
         parts.append(part)
         taken += [part.channel] * (part.channel not in drums)
-    return tuple(parts)
+    return tuple(part._replace(is_piano=False) for part in parts)  # pianos would share one pedal

@@ -5,13 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from melodia.devices.keys import fold_into_range
 from melodia.errors import MelodiaError
 from melodia.interpretation import Interpretation
 from melodia.jam.changes import MAX_BEATS_PER_BAR, NO_CHANGES, Changes
 from melodia.jam.generator import PITCHES, Generator
 from melodia.jam.lines import draw
 from melodia.jam.model import MAX_TUNE_NOTES, Cue, Model
-from melodia.jam.moments import Moments
+from melodia.jam.moments import MAX_LEAP, Moments
 from melodia.jam.network import GAPS, State, Weights
 from melodia.jam.playing import swung_beats
 from melodia.jam.settings import Settings
@@ -21,6 +22,7 @@ from melodia.notes import Notes
 from melodia.performance import Performance
 from melodia.runs import run_starts
 from melodia.score import Metre, Score
+from melodia.table import Ints
 from melodia.timemap import TimeMap
 
 TUNE_ROUNDS = 12
@@ -30,7 +32,7 @@ _TUNE_ROUND = Recipe(
 
 
 def as_learnable(tune: Solo) -> tuple[Solo, Cue]:
-    """A tune at one tempo, with no wait longer than the network can choose, and the cue that starts it."""
+    """A tune at one tempo, with only waits and leaps that the network can choose, and its cue."""
     if not 2 <= len(tune) <= MAX_TUNE_NOTES:
         raise MelodiaError(
             f"a tune to play back must have from 2 to {MAX_TUNE_NOTES} notes, not {len(tune):,}"
@@ -45,7 +47,16 @@ def as_learnable(tune: Solo) -> tuple[Solo, Cue]:
     changes = changes._replace(start_ticks=np.r_[0, tick[is_new][1:]], chords=tune.chord[is_new])
     cue = Cue(changes, first_tick, int(tune.pitch[0]), len(tune), int(tune.tempo_bpm[0]))
     held_ticks = np.minimum(tune.held_ticks, np.r_[gaps, MAX_GAP_TICKS])
-    return changes.under(tick, held_ticks, tune.pitch, cue.tempo_bpm), cue
+    return changes.under(tick, held_ticks, _within_reach(tune.pitch), cue.tempo_bpm), cue
+
+
+def _within_reach(pitch: Ints) -> Ints:
+    """Each note moved by octaves to within MAX_LEAP of the one before: one miss would derail the rest."""
+    reached = [pitch[:1]]
+    for each in pitch[1:, None]:
+        last = int(reached[-1][0])
+        reached.append(fold_into_range(each, last - MAX_LEAP, last + MAX_LEAP))
+    return np.concatenate(reached)
 
 
 def recite(weights: Weights, cue: Cue) -> Solo:
@@ -100,22 +111,15 @@ def learn_tune(
     start: Weights, tune: Solo, seed: int = 0, progress: Callable[[int, int], None] = lambda done, total: None
 ) -> tuple[Model, int]:
     """Train until the tune comes back whole. Also counts the notes right in pitch, place and length."""
-    tune, cue = as_learnable(tune)
-    examples, weights, right = Examples([tune]), start, 0
+    learnable, cue = as_learnable(tune)
+    examples, weights = Examples([learnable]), start
     for round_ in range(TUNE_ROUNDS):
         trained = train(weights, examples, _TUNE_ROUND, seed + round_)
-        weights = {
-            name: layer.astype(np.float16).astype(np.float32) for name, layer in trained.items()
-        }  # as saved
+        # Rounded as the saved model will be.
+        weights = {name: layer.astype(np.float16).astype(np.float32) for name, layer in trained.items()}
         played = recite(weights, cue)
-        right = int(
-            np.sum(
-                (played.pitch == tune.pitch)
-                & (played.tick == tune.tick)
-                & (played.held_ticks == tune.held_ticks)
-            )
-        )
+        is_in_time = (played.tick == learnable.tick) & (played.held_ticks == learnable.held_ticks)
         progress(round_ + 1, TUNE_ROUNDS)
-        if right == len(tune):
+        if (is_in_time & (played.pitch == learnable.pitch)).all():
             break
-    return Model(weights, cue), right
+    return Model(weights, cue), int(np.sum(is_in_time & (played.pitch == tune.pitch)))

@@ -88,15 +88,6 @@ def port_names(direction: Direction) -> list[str]:
         return [name for client in clients for name in client.get_ports()]
 
 
-def wait_for_drivers() -> None:
-    """Return once new connections are in force, and what was sent has been passed on.
-
-    JACK does both only at its next cycle, which a stalled program can put off for seconds, and loses what
-    is sent before that or left over at closing. It makes a client that joins or leaves wait for a cycle.
-    """
-    port_names("output")
-
-
 def choose_port(wanted: str, names: list[str], direction: Direction) -> int:
     """The index of the port with this name, or else of the only one whose name contains it in any case."""
     if wanted in names:
@@ -130,7 +121,6 @@ def open_output(name: str, *, virtual: bool = False) -> Iterator[TrackedOutput]:
         finally:
             with signals_noted():
                 time.sleep(_DRAIN_S)
-                wait_for_drivers()
 
 
 @contextmanager
@@ -148,8 +138,10 @@ def _opened(direction: Direction, wanted: str, virtual: bool) -> Iterator[tuple[
                 raise MelodiaError(f"cannot create port {wanted!r}: no MIDI system (ALSA, JACK) is running")
         except (_rtmidi().RtMidiError, NotImplementedError) as error:
             raise MelodiaError(f"cannot open MIDI {direction} {wanted!r}: {error}") from error
-        wait_for_drivers()
-        yield client, name
+        # JACK makes a connection, and passes messages on, only at its next cycle, which a stalled program can
+        # put off for seconds. A spare client has to wait for one as it joins, and again as it leaves.
+        with _clients("output"):
+            yield client, name
 
 
 @contextmanager

@@ -121,6 +121,13 @@ def test_a_tune_is_learned_played_back_and_recomposed(melodia):
     assert np.mean(new.pitch != written.pitch) > 0.5
 
 
+def test_a_leap_too_wide_to_learn_costs_only_its_own_note(melodia):
+    write_take("leap.mid", phrase([76, 79, 84, 43, 72, 74, 71, 72]))
+    assert "7 of the tune's 8" in melodia("train-jam leap.mid --tune -o leap.npz")[1]
+    melodia("jam --recite --improviser leap.npz -o back.mid")
+    assert read_take(Path("back.mid")).notes.pitch.tolist() == [76, 79, 84, 67, 72, 74, 71, 72]
+
+
 def test_a_retrained_model_jams(melodia):
     assert melodia("train-jam take.mid --chords blues --epochs 2 -o mine.npz")[0] == 0
     assert not np.array_equal(jam.load_model("mine.npz").weights["move"], jam.load_model().weights["move"])

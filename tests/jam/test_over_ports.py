@@ -10,7 +10,7 @@ from melodia import jam
 from melodia.formats.midi import read_take
 from melodia.jam.stage import LONGEST_HOLD_S
 from melodia.live.held import is_strike
-from melodia.live.ports import open_input, open_output, wait_for_drivers
+from melodia.live.ports import open_input, open_output, port_names
 from tests.jack import jack, melodia, port, receive_through, wait_for  # noqa: F401
 from tests.jam.players import ODE, tracks_in
 from tests.live.performances import assert_clean
@@ -26,6 +26,11 @@ def start_jam(melodia, folder, *options):
     return process
 
 
+def wait_for_delivery():
+    """The JACK client that lists the ports waits for the server's next cycles."""
+    port_names("output")
+
+
 def play_legato(keyboard, pitches):
     """Keys overlap and each waits for the one before, so that no stall makes a gap or a chord of them."""
     for before, pitch in zip([None, *pitches], [*pitches, None], strict=True):
@@ -33,7 +38,7 @@ def play_legato(keyboard, pitches):
             keyboard.send(bytes([0x90, pitch, 80]))
         if before:
             keyboard.send(bytes([0x80, before, 0]))
-        wait_for_drivers()
+        wait_for_delivery()
         time.sleep(0.05)
 
 
@@ -50,7 +55,7 @@ def test_a_live_jam_answers_yields_and_saves(melodia, port, tmp_path):
         play_legato(keyboard, tune)
         wait_for(has_answered, "an answer")
         keyboard.send(bytes([0x90, RETURN, 80]))
-        wait_for_drivers()
+        wait_for_delivery()
         time.sleep(1)  # in which a partner that did not yield would go on
         process.send_signal(signal.SIGINT)
         received += receive_through(source, ALL_NOTES_OFF, process)

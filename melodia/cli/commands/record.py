@@ -52,4 +52,4 @@ def command(
 
 
 def _summary(take: "Take") -> str:
-    return f"{take.note_count} notes, {minutes_and_seconds(take.duration_s)}"
+    return f"{take.note_count} note{'s' * (take.note_count != 1)}, {minutes_and_seconds(take.duration_s)}"
