@@ -105,7 +105,7 @@ def command(
         "--virtual": virtual,
         "--no-memory": no_memory,
     }
-    _refuse_idle_options(task, [name for name, is_given in extras.items() if is_given])
+    _refuse_stray_options(task, [name for name, is_given in extras.items() if is_given])
     if memory and no_memory:
         raise MelodiaError("--no-memory keeps nothing, so it does not go with --memory")
     if show_rewards:
@@ -184,10 +184,10 @@ def _one_task(tasks: list[str]) -> str:
     return tasks[0]
 
 
-def _refuse_idle_options(task: str, options: list[str]) -> None:
+def _refuse_stray_options(task: str, options: list[str]) -> None:
     for option in options:
         if task not in _GOES_WITH[option]:
-            raise MelodiaError(f"{option} would do nothing with {task}")
+            raise MelodiaError(f"{option} does not go with {task}")
 
 
 def _sum_up(summary: dict[str, float | None], out: Path | None, as_json: bool) -> None:
