@@ -59,7 +59,7 @@ def command(
             model, right = learn_tune(weights, solos[0], seed, report)
             summary = f"it plays back {right} of the tune's {notes} notes exactly"
             if right < notes:
-                warn("Leaps over two octaves are narrowed by octaves, and a shorter tune is learned more surely.")
+                warn("Leaps over two octaves are narrowed, and a shorter tune is learned more surely.")
         else:
             recipe = training.FROM_NOTHING if is_new else training.ONWARD
             recipe = recipe._replace(epochs=epochs or recipe.epochs)
