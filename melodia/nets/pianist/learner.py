@@ -23,7 +23,8 @@ WIDTHS = {  # of a teacher
     "note_end": 128,
     "note_hidden": 64,
 }
-DROPOUT = 0.12
+DROPOUT, PASSAGE_DROPOUT = 0.08, 0.25
+PASSAGE_NOISE = 0.18  # an offset on each input for a whole passage, in that input's standard deviations
 PIECE_NOISE = 1.0  # whole-piece inputs would otherwise tell the net which piece it is, to learn by heart
 OUTPUT_UNITS = {"step_out": (0.3, 1, 1), "note_out": (4, 0.5, 15)}  # typical sizes of a Prediction's values
 ROW_MULTIPLE = 512  # the matrix library compiles code for each new shape
@@ -44,8 +45,12 @@ class Learner:
     def outputs(self, view: View) -> tuple[Tensor, Tensor]:
         """For each step and each note of a batch, the three values of a Prediction, the pedal's as logits."""
         notes, steps = (self.thinned(torch.from_numpy(each).float()) for each in (view.notes, view.steps))
-        noise = torch.randn(len(steps) // PASSAGE_STEPS, steps.shape[1]) * self._is_of_piece * PIECE_NOISE
-        steps += self.is_hindered * noise.repeat_interleave(PASSAGE_STEPS, dim=0)
+        if self.is_hindered:
+            passages = len(steps) // PASSAGE_STEPS
+            noise = torch.randn(passages, notes.shape[1]) * notes.std(0) * PASSAGE_NOISE
+            notes += self.pick(noise, view.note_step // PASSAGE_STEPS)
+            sizes = torch.where(self._is_of_piece, PIECE_NOISE, steps.std(0) * PASSAGE_NOISE)
+            steps += (torch.randn(passages, len(sizes)) * sizes).repeat_interleave(PASSAGE_STEPS, dim=0)
         with torch.autocast("cpu", enabled=torch.cpu.get_capabilities().get("avx512_bf16", False)):
             hidden = hidden_layers(self, view._replace(notes=notes, steps=steps))
             of_steps, of_notes = (
@@ -105,8 +110,16 @@ class Learner:
         group = torch.from_numpy(np.repeat(np.arange(len(first)), stop - first))
         return torch.zeros(len(first), values.shape[1]).index_add(0, group, values.float()).to(values.dtype)
 
-    def thinned(self, values: Tensor) -> Tensor:
+    def thinned(self, values: Tensor, *, by_passage: bool = False) -> Tensor:
         if not self.is_hindered:
             return values
-        masks = (torch.rand(MASKS, values.shape[1]) > DROPOUT).to(values.dtype) / (1 - DROPOUT)
-        return values * masks.index_select(0, torch.randint(MASKS, (len(values),)))
+
+        def masks(count: int, share: float) -> Tensor:
+            return (torch.rand(count, values.shape[1]) > share).to(values.dtype) / (1 - share)
+
+        kept = masks(MASKS, DROPOUT).index_select(0, torch.randint(MASKS, (len(values),)))
+        if by_passage:
+            kept *= masks(len(values) // PASSAGE_STEPS, PASSAGE_DROPOUT).repeat_interleave(
+                PASSAGE_STEPS, dim=0
+            )
+        return values * kept

@@ -66,5 +66,5 @@ class _Layers:
             totals[chords] += values[first[chords] + place]
         return totals
 
-    def thinned(self, values: Matrix) -> Matrix:
+    def thinned(self, values: Matrix, *, by_passage: bool = False) -> Matrix:
         return values

@@ -5,11 +5,12 @@ does better but plays slowly. So several teachers learn from the takes, and one 
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import count, islice
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 import torch
+from joblib import Parallel, cpu_count, delayed
 
 from melodia.analysis import Attributes
 from melodia.errors import MelodiaError
@@ -18,15 +19,15 @@ from melodia.nets.net import Net
 from melodia.nets.note_inputs import note_inputs
 from melodia.nets.pianist.batches import PASSAGE_STEPS, PASSAGES, Batch, batches
 from melodia.nets.pianist.learner import Learner
-from melodia.nets.pianist.lessons import lesson_of
+from melodia.nets.pianist.lessons import Lesson, lesson_of
 from melodia.nets.pianist.objective import distance_from_takes, distance_from_teachers
 from melodia.nets.pianist.wiring import Tensor
 from melodia.nets.step_inputs import step_inputs
 from melodia.takes import Piece, split_pieces
 
-TEACHERS, TEACHER_EPOCHS = 10, 13
-PUPIL_EPOCHS, PUPIL_BREADTH = 32, 1.4
-TEACHER_DECAY, PUPIL_DECAY = 0.15, 0.03
+TEACHERS, TEACHER_EPOCHS = 6, 26
+PUPIL_EPOCHS, PUPIL_BREADTH = 26, 1.3
+TEACHER_DECAY, PUPIL_DECAY = 0.75, 0.05
 LEARNING_RATE, WARM_UP_UPDATES = 5e-3, 50
 HELD_OUT_SHARE = 0.03
 LEAST_PIECE_S = 10.0
@@ -50,62 +51,72 @@ def train_pianist(
     )
     if not held_out:
         raise MelodiaError("training pianist from scratch needs many pieces; to adapt it, leave out --arch")
-    torch.manual_seed(seed)
-    torch.set_num_threads(1)  # the layers are too small to gain from more
-    random, example = np.random.default_rng(seed), Attributes(taught[0].score)
-    note_names, step_names = note_inputs(example).names, step_inputs(example).names
-    lessons = [lesson_of(piece) for piece in taught]
+    example = Attributes(taught[0].score)
     steps = sum({piece.name: len(piece.score.positions_quarters) for piece in taught}.values())
-    epoch, done = steps // (PASSAGES * PASSAGE_STEPS) + 1, count(1)
-
-    def teach(
-        learner: Learner, loss: Callable[[Batch], Tensor], epochs: int, decay: float, boldness: int
-    ) -> None:
-        for _ in _learn(
-            learner, loss, batches(lessons, note_names, step_names, random, boldness), epochs * epoch, decay
-        ):
-            if progress:
-                progress(next(done), epoch * (TEACHERS * TEACHER_EPOCHS + PUPIL_EPOCHS))
-
-    def teacher() -> Learner:
-        learner = Learner(step_names)
-        teach(
-            learner,
-            lambda batch: distance_from_takes(*learner.outputs(batch.view), batch),
-            TEACHER_EPOCHS,
-            TEACHER_DECAY,
-            1,
-        )
-        learner.is_hindered = False
-        learner.modules.requires_grad_(False)
-        return learner
-
-    teachers, pupil = [teacher() for _ in range(TEACHERS)], Learner(step_names, PUPIL_BREADTH)
-    pupil.is_hindered = False
-
-    def imitation(batch: Batch) -> Tensor:
-        return distance_from_teachers(
-            pupil.outputs(batch.view), [each.outputs(batch.view) for each in teachers]
-        )
-
-    teach(
-        pupil, imitation, PUPIL_EPOCHS, PUPIL_DECAY, 2
-    )  # no takes are needed, so the disguises can be bolder
-    metadata = {"note_inputs": note_names, "step_inputs": step_names}
+    course = _Course(
+        [lesson_of(piece) for piece in taught],
+        note_inputs(example).names,
+        step_inputs(example).names,
+        steps // (PASSAGES * PASSAGE_STEPS) + 1,
+    )
+    first_seed, teachers = seed * (TEACHERS + 1), []
+    workers = Parallel(min(cpu_count(), TEACHERS), return_as="generator", max_nbytes=None)
+    for teacher in workers(delayed(_teacher)(course, first_seed + each) for each in range(TEACHERS)):
+        teachers.append(teacher)
+        if progress:
+            progress(len(teachers), TEACHERS + 1)
+    pupil = _pupil(course, teachers, first_seed + TEACHERS)
+    net = Net("pianist", {"note_inputs": course.note_names, "step_inputs": course.step_names}, pupil.arrays())
     # Only scores without dynamics show the net's own spread. The few held out are too few to judge by.
     plain = [piece for piece in taught + held_out if np.ptp(piece.score.notes.level_db) == 0] or taught
-    net = with_spreads(Net("pianist", metadata, pupil.arrays()), plain, WANTED_SPREADS, GAINS)
-    return Trained(net, held_out)
+    return Trained(with_spreads(net, plain, WANTED_SPREADS, GAINS), held_out)
 
 
 def _is_long_enough(piece: Piece) -> bool:
     return bool(np.ptp(piece.score.tempo.to_seconds(piece.score.notes.onset_quarters)) > LEAST_PIECE_S)
 
 
+class _Course(NamedTuple):
+    lessons: list[Lesson]
+    note_names: tuple[str, ...]
+    step_names: tuple[str, ...]
+    epoch_updates: int
+
+    def batches(self, seed: int, boldness: int) -> Iterator[Batch]:
+        torch.manual_seed(seed)
+        return batches(self.lessons, self.note_names, self.step_names, np.random.default_rng(seed), boldness)
+
+
+def _teacher(course: _Course, seed: int) -> Learner:
+    teacher = Learner(course.step_names)
+
+    def loss(batch: Batch) -> Tensor:
+        return distance_from_takes(*teacher.outputs(batch.view), batch)
+
+    _learn(teacher, loss, course.batches(seed, 1), TEACHER_EPOCHS * course.epoch_updates, TEACHER_DECAY)
+    teacher.is_hindered = False
+    teacher.modules.requires_grad_(False)
+    return teacher
+
+
+def _pupil(course: _Course, teachers: Sequence[Learner], seed: int) -> Learner:
+    pupil = Learner(course.step_names, PUPIL_BREADTH)
+    pupil.is_hindered = False
+
+    def loss(batch: Batch) -> Tensor:
+        return distance_from_teachers(
+            pupil.outputs(batch.view), [each.outputs(batch.view) for each in teachers]
+        )
+
+    # No takes are needed, so the disguises can be bolder.
+    _learn(pupil, loss, course.batches(seed, 2), PUPIL_EPOCHS * course.epoch_updates, PUPIL_DECAY)
+    return pupil
+
+
 def _learn(
     learner: Learner, loss: Callable[[Batch], Tensor], lessons: Iterator[Batch], updates: int, decay: float
-) -> Iterator[None]:
-    """Yields after each update."""
+) -> None:
+    torch.set_num_threads(1)  # the layers are too small to gain from more
     learner.outputs(next(lessons).view)  # makes the layers
     weights = list(learner.modules.parameters())
     matrices = [each for each in weights if each.ndim == 2 and min(each.shape) > 8]
@@ -122,4 +133,3 @@ def _learn(
             share = min((update + 1) / WARM_UP_UPDATES, 1, 1.3 * (1 - update / updates))
             optimiser.param_groups[0]["lr"] = LEARNING_RATE * share
             optimiser.step()
-        yield

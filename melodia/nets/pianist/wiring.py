@@ -35,8 +35,8 @@ class Layers(Protocol):
     def sums(self, values: Tensor, first: Ints, stop: Ints) -> Tensor:
         """The sum of each range of rows. Together the ranges hold each row once, in order."""
 
-    def thinned(self, values: Tensor) -> Tensor:
-        """Dropout, while learning."""
+    def thinned(self, values: Tensor, *, by_passage: bool = False) -> Tensor:
+        """Dropout, while learning. An LSTM averages it out unless it is the same for a whole passage."""
 
 
 def hidden_layers(layers: Layers, view: View) -> tuple[Tensor, Tensor]:
@@ -47,7 +47,7 @@ def hidden_layers(layers: Layers, view: View) -> tuple[Tensor, Tensor]:
 
     notes = dense("embed", dense("read", view.notes))
     notes = notes + dense("link", notes, layers.pick(notes, view.before), layers.pick(notes, view.after))
-    chords = layers.thinned(dense("pool", *_chords(layers, notes, view), view.steps))
+    chords = layers.thinned(dense("pool", *_chords(layers, notes, view), view.steps), by_passage=True)
     states = layers.thinned(layers.lstm(chords))
     steps = dense("step_hidden", states, chords)
     heard = layers.linear("note_own", notes, view.notes)
