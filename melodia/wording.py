@@ -9,3 +9,8 @@ def plain(text: str) -> str:
 def minutes_and_seconds(seconds: float) -> str:
     """A length of time, as 3:07."""
     return "{}:{:02}".format(*divmod(round(seconds), 60))
+
+
+def counted(count: int, noun: str) -> str:
+    """Such as "1 take" or "2,000 rows"."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -8,6 +8,7 @@ import typer
 
 from melodia.cli.output import progress, warn
 from melodia.errors import MelodiaError
+from melodia.wording import counted
 
 if TYPE_CHECKING:
     from melodia.nets.perceptron.teaching import NamedScore
@@ -85,11 +86,6 @@ def describe(pieces: "Sequence[Piece]") -> str:
     """Such as "8 takes of 3 pieces"."""
     takes, names = {take.path for piece in pieces for take in piece.takes}, {piece.name for piece in pieces}
     return f"{counted(len(takes), 'take')} of {counted(len(names), 'piece')}"
-
-
-def counted(count: int, noun: str) -> str:
-    """Such as "1 take" or "2,000 rows"."""
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _name_skipped(lines: Sequence[str]) -> None:

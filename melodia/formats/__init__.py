@@ -1,12 +1,13 @@
 """Choosing a reader or a writer by a file's suffix. Each is imported only when its format is met."""
 
+import os
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from melodia.errors import MelodiaError
-from melodia.files import locate, refuse_overwrite, write_bytes
+from melodia.files import locate, read_bytes, refuse_overwrite, write_bytes
 from melodia.performance import Performance
 from melodia.score import Score
 
@@ -76,6 +77,7 @@ def write(
         refuse_overwrite(path, performance.score.path)
     if device is not None:
         performance = device.adapt(performance)
+    notices = performance.score.notices
     if path.suffix.lower() == ".wav":
         from melodia.formats.audio import write_wav
 
@@ -84,7 +86,10 @@ def write(
         from melodia.formats.csound import csound_files
 
         for file, data in csound_files(performance, path).items():
-            write_bytes(file, data)
+            if file == path or not os.path.lexists(file):
+                write_bytes(file, data)
+            elif not file.is_file() or read_bytes(file) != data:  # it may be the user's own, so it stays
+                notices += (f"{file} was left as it is, and differs from the one that this score uses",)
     elif path.suffix.lower() in NOTE_LIST_SUFFIXES:
         from melodia.formats.music5 import music5_bytes
 
@@ -95,4 +100,4 @@ def write(
         fixed_tempo = fixed_tempo or (device is not None and device.fixed_tempo)
         single_track = device is not None and device.single_track
         write_bytes(path, midi_bytes(performance, fixed_tempo=fixed_tempo, single_track=single_track))
-    return performance.score.notices
+    return notices

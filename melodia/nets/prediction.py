@@ -19,6 +19,7 @@ SOFTEST_DB, LOUDEST_DB = -13.0, 16.0  # velocities 20 and 119
 PASSAGE_REACH_S = 1.5
 PASSAGE_FREEDOM_DB = 3.0  # about one dynamic mark
 MAX_COMPRESSION = 0.5  # notation programs export about twice the range of dynamics that pianists play
+FAINT_DETAIL_DB = 1.0
 LEAST_ACCENT_DB = 1.5
 DECORATION_DB = -1.5
 # Key-down time as a share of the written value:
@@ -87,16 +88,21 @@ def _level_db(prediction: Prediction, attributes: Attributes) -> Floats:
     timeline = attributes.timeline
     written, onset_s = timeline.main.level_db, timeline.onset_s[timeline.first]
     change = prediction.level_db - prediction.level_db.mean() - (written - written.mean())
+
+    def nearby(values: Floats) -> Floats:
+        return window_mean(onset_s, values, PASSAGE_REACH_S, PASSAGE_REACH_S)
+
     if np.ptp(written) > 0:
-        passage = window_mean(onset_s, change, PASSAGE_REACH_S, PASSAGE_REACH_S)
-        inward = -MAX_COMPRESSION * window_mean(
-            onset_s, written - written.mean(), PASSAGE_REACH_S, PASSAGE_REACH_S
-        )
+        detail = written - nearby(written)  # what is written note by note, as a piano roll's velocities are
+        undone = -nearby((change - nearby(change)) * detail) / (nearby(detail**2) + FAINT_DETAIL_DB**2)
+        change += np.maximum(undone - MAX_COMPRESSION, 0) * detail
+        passage, inward = nearby(change), -MAX_COMPRESSION * nearby(written - written.mean())
         lowest, highest = np.minimum(inward, -PASSAGE_FREEDOM_DB), np.maximum(inward, PASSAGE_FREEDOM_DB)
         change -= passage - passage.clip(lowest, highest)
     level = written + change
-    around = window_mean(onset_s, level, PASSAGE_REACH_S, PASSAGE_REACH_S)
-    level = np.where(timeline.main.has(Mark.ACCENT), np.maximum(level, around + LEAST_ACCENT_DB), level)
+    level = np.where(
+        timeline.main.has(Mark.ACCENT), np.maximum(level, nearby(level) + LEAST_ACCENT_DB), level
+    )
     return np.asarray(level.clip(np.minimum(written, SOFTEST_DB), np.maximum(written, LOUDEST_DB)) - written)
 
 

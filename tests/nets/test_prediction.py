@@ -30,6 +30,12 @@ def test_a_net_cannot_swap_soft_and_loud():
     assert_allclose([level_db[0], level_db[-1]], [3.125, -3.125])  # halfway to the mean, 6.25 dB off
 
 
+def test_a_net_cannot_flatten_velocities_written_note_by_note():
+    change_db = played("{!ff c !pp d}*16").level_db[8:24]
+
+    assert (np.abs(np.diff(change_db)) < 12.5 * 2 / 3).all()  # a third of the written contrast stays
+
+
 def test_a_staccato_stays_short_and_a_slur_joined():
     assert played("c' d").articulation[0] == pytest.approx(-0.4)
     assert played("(c d)", log_articulation=np.log(0.5)).articulation.tolist() == [0, -0.5]

@@ -12,6 +12,7 @@ import typer
 from melodia.cli.output import progress, say, warn
 from melodia.cli.performer_options import takes_interpretation
 from melodia.errors import MelodiaError
+from melodia.wording import counted
 
 _turns = partial(typer.Option, rich_help_panel="Taking turns")
 _mind = partial(typer.Option, rich_help_panel="Memory and taste")
@@ -195,8 +196,8 @@ def _sum_up(summary: dict[str, float | None], out: Path | None, as_json: bool) -
     if as_json:
         say(json.dumps(summary))
     elif yours or answers:
-        answered = f"{summary['partner_notes']:,} in {answers} answer{'s' * (answers != 1)}"
-        say(f"Wrote {out}: your {yours:,} note{'s' * (yours != 1)}, and {answered}")
+        answered = f"{summary['partner_notes']:,} in {counted(answers, 'answer')}"
+        say(f"Wrote {out}: your {counted(yours, 'note')}, and {answered}")
     else:
         say("Nothing was played, so no duet was written")
     if yours and not summary["learned_notes"]:

@@ -8,6 +8,7 @@ import typer
 from melodia.cli import teachers
 from melodia.cli.output import progress, say
 from melodia.errors import MelodiaError
+from melodia.wording import counted
 
 
 def command(
@@ -36,4 +37,4 @@ def command(
         patterns, total = map(take_patterns, pieces), len(pieces)
     with progress("Writing") as advance:
         rows = write_patterns(patterns, out, lambda done: advance(done, total))
-    say(f"Wrote {out} ({teachers.counted(rows, 'row')} from {teachers.counted(total, 'score')})")
+    say(f"Wrote {out} ({counted(rows, 'row')} from {counted(total, 'score')})")

@@ -9,7 +9,7 @@ import typer
 
 from melodia.cli.output import say, warn
 from melodia.errors import MelodiaError
-from melodia.wording import minutes_and_seconds
+from melodia.wording import counted, minutes_and_seconds
 
 if TYPE_CHECKING:
     from melodia.live.take import Take
@@ -52,4 +52,4 @@ def command(
 
 
 def _summary(take: "Take") -> str:
-    return f"{take.note_count} note{'s' * (take.note_count != 1)}, {minutes_and_seconds(take.duration_s)}"
+    return f"{counted(take.note_count, 'note')}, {minutes_and_seconds(take.duration_s)}"

@@ -8,7 +8,7 @@ import typer
 
 from melodia.cli.output import fail, progress, say, warn
 from melodia.cli.performer_options import takes_interpretation
-from melodia.wording import minutes_and_seconds
+from melodia.wording import counted, minutes_and_seconds
 
 if TYPE_CHECKING:
     from melodia.batch import Outcome
@@ -93,7 +93,7 @@ def _report(outcomes: "list[Outcome]", planned: int) -> None:
         for notice in outcome.notices:
             warn(f"{outcome.job.score}: {notice}")
         length = minutes_and_seconds(outcome.duration_s)
-        say(f"Wrote {outcome.job.output} ({outcome.notes:,} notes, {length})")
+        say(f"Wrote {outcome.job.output} ({counted(outcome.notes, 'note')}, {length})")
     for outcome in outcomes:
         if outcome.error:
             fail(outcome.error)

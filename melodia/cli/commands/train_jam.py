@@ -7,6 +7,7 @@ import typer
 
 from melodia.cli.output import progress, say, warn
 from melodia.errors import MelodiaError
+from melodia.wording import counted
 
 
 def command(
@@ -64,6 +65,6 @@ def command(
             recipe = training.FROM_NOTHING if is_new else training.ONWARD
             recipe = recipe._replace(epochs=epochs or recipe.epochs)
             model = Model(training.train(weights, training.Examples(solos), recipe, seed, report))
-            summary = f"trained on {notes:,} notes in {len(solos)} solo{'s' * (len(solos) > 1)}"
+            summary = f"trained on {notes:,} notes in {counted(len(solos), 'solo')}"
     save_model(out, model)
     say(f"Wrote {out}: {summary}")

@@ -23,7 +23,7 @@ FIELDS_PER_LINE = 64  # Csound reads a .csd in lines of limited length
 
 @collector_paused()
 def csound_files(performance: Performance, out: Path) -> dict[Path, bytes]:
-    """The bytes of `out`, then of the orchestra and its includes wherever they are missing beside it."""
+    """The bytes of `out`, and of the orchestra and its includes that belong beside it."""
     source, is_csd = performance.score.source, out.suffix.lower() == ".csd"
     if not (isinstance(source, NoteListSource) and isinstance(source.text, CsoundText)):
         is_music5_sco = (
@@ -51,8 +51,7 @@ def csound_files(performance: Performance, out: Path) -> dict[Path, bytes]:
         name = Path(os.path.relpath(included, document.score.path.parent))
         if ".." not in name.parts and included.resolve().is_relative_to(document.score.path.parent.resolve()):
             companions[out.parent / name] = read_bytes(included)
-    missing = {path: data for path, data in companions.items() if path != out and not os.path.lexists(path)}
-    return {out: source_bytes(score), **missing}
+    return companions | {out: source_bytes(score)}
 
 
 def _performed_score(text: CsoundText, changes: Changes) -> str:
