@@ -165,7 +165,7 @@ class Score:
         if sum((stop - start) / bar for start, stop, bar in spans) > MAX_BARS:
             raise MelodiaError(f"more bars than the limit of {MAX_BARS:,}")
         lines = np.concatenate([np.arange(*span) for span in spans]).round(POSITION_DECIMALS)
-        return np.r_[0.0, lines[lines > 0]]
+        return np.append(0.0, lines[lines > 0])
 
     def bar_at(self, quarters: ArrayLike) -> Floats:
         """Bar numbers as played, with the share of the bar gone by as the fraction. An upbeat is bar 0."""

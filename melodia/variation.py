@@ -1,5 +1,7 @@
 """Another evening's performance: each phrase is shaped a little differently, and no note jitters."""
 
+import math
+
 import numpy as np
 
 from melodia.analysis import Attributes
@@ -21,9 +23,8 @@ def vary(deviations: Deviations, attributes: Attributes, variation: float, seed:
     step, level_db = attributes.step, deviations.level_db
 
     def wander() -> Floats:
-        return (
-            variation * sum(_by_phrase(attributes, level, random) for level in (SECTION, PHRASE)) / np.sqrt(2)
-        )
+        sections, phrases = (_by_phrase(attributes, level, random) for level in (SECTION, PHRASE))
+        return (sections + phrases) * (variation * math.sqrt(0.5))
 
     rubato_depth, level_depth = (np.exp(np.clip(DEPTH * wander(), -1, 1)) for _ in range(2))
     energy = wander()  # players tend to grow louder as they press on

@@ -76,4 +76,4 @@ class Timeline:
             np.where(np.abs(places[above] - place) <= np.abs(places[below] - place), above, below)
         ]
         nearest[self.main_rows] = np.arange(len(self.main))
-        return nearest
+        return np.asarray(nearest)

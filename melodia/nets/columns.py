@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from melodia.table import Floats
 
 Matrix = NDArray[np.float32]
-Columns = Iterator[tuple[str, NDArray[Any] | float]]  # a single number stands for a constant column
+Columns = Iterator[tuple[str, ArrayLike]]  # a single number stands for a constant column
 
 
 class Inputs(NamedTuple):
@@ -19,7 +19,7 @@ class Inputs(NamedTuple):
     values: Matrix
 
     @classmethod
-    def collect(cls, columns: Iterable[tuple[str, NDArray[Any] | float]], rows: int) -> "Inputs":
+    def collect(cls, columns: Iterable[tuple[str, ArrayLike]], rows: int) -> "Inputs":
         """The columns side by side."""
         named = {name: np.asarray(column, np.float32) for name, column in columns}
         values = np.empty((len(named), rows), np.float32)

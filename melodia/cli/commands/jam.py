@@ -192,7 +192,7 @@ def _refuse_stray_options(task: str, options: list[str]) -> None:
 
 
 def _sum_up(summary: dict[str, float | None], out: Path | None, as_json: bool) -> None:
-    yours, answers = summary["player_notes"], summary["answers"]
+    yours, answers = (int(summary[name] or 0) for name in ("player_notes", "answers"))
     if as_json:
         say(json.dumps(summary))
     elif yours or answers:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from melodia.analysis import Attributes
 from melodia.nets.pianist.lessons import Lesson, disguised
@@ -14,6 +14,7 @@ from melodia.takes.comparing import CURVES
 PASSAGES, PASSAGE_STEPS = 16, 128
 READINGS_PER_DISGUISE = 3  # how often, on average, a piece is gone through before it gets a new one
 PLAIN_SCORE_WEIGHT = 1.6  # a score without dynamics is the hardest kind, so it is drawn more often
+_CACHED: DTypeLike = np.float16  # halves the memory of the disguises in use
 
 Columns = dict[str, NDArray[Any]]
 
@@ -47,7 +48,7 @@ def batches(
                 view = view_of(
                     Attributes(disguised(lessons[index].score, random, boldness)), note_names, step_names
                 )
-                notes, steps = (np.ascontiguousarray(each, np.float16) for each in (view.notes, view.steps))
+                notes, steps = (np.ascontiguousarray(each, _CACHED) for each in (view.notes, view.steps))
                 views[index] = View(notes, steps, *view[2:])
             # Drawn past both ends and clipped, so that openings and endings are seen often enough.
             last = max(lengths[index] - PASSAGE_STEPS, 0)
@@ -68,7 +69,7 @@ def passage_of(lesson: Lesson, view: View, first: int, place: int = 0) -> Batch:
         name: np.pad(each[first:stop], padding, constant_values=np.nan) for name, each in lesson.steps.items()
     }
     notes = {name: each[note_rows] for name, each in lesson.notes.items()}
-    beats = {name: each[beat_rows].copy() for name, each in lesson.beats.items()}
+    beats: Columns = {name: each[beat_rows].copy() for name, each in lesson.beats.items()}
     steps["length_s"] = np.nan_to_num(steps["length_s"])
     beats["step"] = lesson.beat_step[beat_rows] - first + offset
     beats["rubato"][-1:] = np.nan  # the last beat ends outside the passage
@@ -93,7 +94,7 @@ def _joined(passages: Sequence[Batch]) -> Batch:
         views.append(view._replace(before=view.before + notes_before, after=view.after + notes_before))
         notes["beat"] += beats_before
         notes_before, beats_before = notes_before + len(view.notes), beats_before + len(beats["step"])
-    tables = ([passage[field] for passage in passages] for field in range(1, len(Batch._fields)))
+    _, *tables = zip(*passages, strict=True)
     return Batch(
         View(*map(np.concatenate, zip(*views, strict=True))),
         *({name: np.concatenate([each[name] for each in table]) for name in table[0]} for table in tables),
