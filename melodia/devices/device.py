@@ -2,18 +2,21 @@
 
 from dataclasses import replace
 from typing import NamedTuple
+from zlib import crc32
 
 import numpy as np
 
 from melodia.devices.keys import KeyTimes, fit_strokes, fold_into_range
 from melodia.devices.pedals import fit_other_pedals, fit_sustain, is_piano_pedal, one_pedal
+from melodia.formats.midi import codes
 from melodia.formats.midi.layout import lay_out
 from melodia.level import velocity_to_db
 from melodia.notes import Notes
 from melodia.performance import Performance
-from melodia.score import Part
+from melodia.score import Event, Part
 
 ROUNDING_MS = 1.0  # added to each limit: the longest tick of a fixed-tempo file
+_EASED = b"\x7dmelodia eased "
 _KEPT_TEXTS = {bytes([0xFF, kind]) for kind in (1, 2, 5, 6, 7)}  # text, copyright, lyric, marker and cue
 
 
@@ -36,15 +39,32 @@ class Device(NamedTuple):
 
     def adapt(self, performance: Performance) -> Performance:
         """The performance within this device's limits. Changed or lost notes add to the score's notices."""
+        is_eased = any(event.data == self._easing_mark(performance) for event in _easing_marks(performance))
         if self.piano_channel:
             performance = self._on_one_piano(performance)
         performance = self._within_key_times(self._within_range(performance))
         if self.velocity_curve:
-            velocity = np.interp(performance.notes.level_db, *np.array(self.velocity_curve).T)
-            notes = replace(performance.notes, level_db=velocity_to_db(velocity))
-            performance = replace(performance, notes=notes)
+            performance = self._marked(performance if is_eased else self._eased(performance))
         least_pedal_s = _with_rounding_s(self.least_pedal_ms)
         return fit_other_pedals(fit_sustain(performance, least_pedal_s), least_pedal_s)
+
+    def _eased(self, performance: Performance) -> Performance:
+        velocity = np.interp(performance.notes.level_db, *np.array(self.velocity_curve).T)
+        return replace(performance, notes=replace(performance.notes, level_db=velocity_to_db(velocity)))
+
+    def _easing_mark(self, performance: Performance) -> bytes:
+        """It sums up the curve and the velocities, so it stops holding once either of them changes."""
+        numbers = np.r_[np.ravel(self.velocity_curve), np.sort(performance.all_notes.velocity)]
+        return codes.meta(
+            codes.SEQUENCER_SPECIFIC, b"%s%08x" % (_EASED, crc32(numbers.astype("<f8").tobytes()))
+        )
+
+    def _marked(self, performance: Performance) -> Performance:
+        """So that a file made for this device is not eased again when it is played."""
+        earlier = _easing_marks(performance)
+        others = (event for event in performance.score.events if event not in earlier)
+        events = (Event(0.0, 0, self._easing_mark(performance)), *others)
+        return replace(performance, score=replace(performance.score, events=events))
 
     def _on_one_piano(self, performance: Performance) -> Performance:
         score, notes, channel = performance.score, performance.notes, self.piano_channel - 1
@@ -106,6 +126,10 @@ class Device(NamedTuple):
         score = performance.score
         added = tuple(f"for {self.name}, {notice}" for notice in notices)
         return replace(performance, score=replace(score, notices=score.notices + added))
+
+
+def _easing_marks(performance: Performance) -> list[Event]:
+    return [event for event in performance.score.events if event.data[3:].startswith(_EASED)]
 
 
 def _with_rounding_s(limit_ms: float) -> float:

@@ -1,5 +1,6 @@
 import io
 from collections import defaultdict
+from dataclasses import replace
 
 import mido
 import numpy as np
@@ -8,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from melodia.devices import Device, load_device
-from melodia.formats.midi import midi_bytes
+from melodia.formats.midi import midi_bytes, read_take
 from melodia.level import velocity_to_db
 from melodia.notes import Notes
 from melodia.score import Event, Part, PedalMarks
@@ -81,6 +82,17 @@ def test_every_limit_holds_in_the_written_file(notes, sustain, soft, tempo):
 def test_velocities_are_unchanged_in_the_middle_and_eased_at_the_ends():
     performance = played(range(7), level_db=velocity_to_db([1, 25, 40, 64, 85, 100, 127]))
     assert DISKLAVIER.adapt(performance).notes.velocity.tolist() == [25, 31, 40, 64, 85, 94, 100]
+
+
+def test_a_file_made_for_a_device_is_eased_again_only_if_its_velocities_or_the_curve_have_changed(tmp_path):
+    written(played(range(3), level_db=velocity_to_db([1, 64, 127]))).save(tmp_path / "made.mid")
+    made = read_take(tmp_path / "made.mid")
+    edited = replace(made, notes=replace(made.notes, level_db=velocity_to_db([25, 64, 127])))
+    narrow = Device(velocity_curve=((-5, 50), (0, 64), (5, 80)))
+
+    assert DISKLAVIER.adapt(made).notes.velocity.tolist() == [25, 64, 100]
+    assert DISKLAVIER.adapt(edited).notes.velocity.tolist() == [31, 64, 100]
+    assert narrow.adapt(made).notes.velocity.tolist() == [50, 64, 80]
 
 
 def test_notes_off_the_keyboard_move_by_octaves_and_the_user_is_told():
