@@ -32,6 +32,7 @@ LEAST_WIDTH = 1e-3
 
 _STATEMENTS = ("if", "variable", "keep", "pedal", "version")
 _RESERVED = {"if", "then", "is", "not", "and", "or", "with", "weight", *CONDITION_HEDGES, *EFFECT_HEDGES}
+_LIST_MARK = re.compile(r"^([-*•]|(r|rule )?\d+[.):]?)\s+(?=if\s)", re.IGNORECASE)  # "1." before a rule
 _TYPOGRAPHY = str.maketrans({"_": "-", "−": "-", "–": "-", "‑": "-", "=": " = ", ":": " = ", '"': " "})
 
 
@@ -50,7 +51,7 @@ def parse_rule_base(text: str, language: Language, name: str = "<text>") -> Rule
         raise MelodiaError(f"{name}: longer than the limit of {MAX_CHARACTERS:,} characters")
     parser, sentences = _Parser(language), []
     for number, line in enumerate(text.split("\n"), 1):
-        line = line.partition("#")[0].strip(" \t\u00a0;,.")
+        line = _LIST_MARK.sub("", line.partition("#")[0].strip(" \t\u00a0;,."))
         if not (words := _words(line)):
             continue
         with _at(name, number):
@@ -111,8 +112,12 @@ class _Parser:
             self.variables = [_known("variable", word, known) for word in dict.fromkeys(rest or [""])]
         elif words[1:2] == ["="] or (rest and rest[0] in SHAPE_NUMBERS):
             self._define(first, rest)
+        elif first in ("and", "or", "then", "with"):
+            raise MelodiaError(f"{first!r} cannot start a line; write the whole rule on one line")
         else:
-            raise unknown_name("word", first[:40], _STATEMENTS)
+            raise MelodiaError(
+                f"{unknown_name('word', first[:40], _STATEMENTS)} (a title or remark needs a #)"
+            )
 
     def _define(self, word: str, rest: list[str]) -> None:
         if not self.variables:
@@ -135,6 +140,8 @@ class _Parser:
 
     def read_rule(self, words: list[str], group: str) -> Rule:
         _refuse_over(words.count("is"), MAX_CLAUSES, "conditions and effects in one rule")
+        if any(mark in word for word in words for mark in "()"):
+            raise MelodiaError("a rule takes no brackets: 'and' binds tighter than 'or'; or write two rules")
         weight = 1.0
         if "weight" in words:
             place = words.index("weight")
@@ -153,6 +160,8 @@ class _Parser:
     def _condition(self, clause: list[str]) -> Condition:
         if clause and clause[0] in self.language.outputs:
             raise MelodiaError(f"{clause[0]!r} is an output, and belongs after 'then'")
+        if clause[:1] == ["not"]:
+            raise MelodiaError("'not' belongs after 'is', as in 'leap is not large'")
         is_negated = clause[2:3] == ["not"]
         clause = clause[:2] + clause[2 + is_negated :]
         return Condition(*self._term(clause, "variable", self.language.inputs, CONDITION_HEDGES), is_negated)
@@ -166,6 +175,8 @@ class _Parser:
         """From `VARIABLE is [HEDGE] WORD`."""
         if not clause:
             raise MelodiaError(f"the rule breaks off where '{kind.upper()} is WORD' should follow")
+        if len(clause) == 1 and clause[0] not in variables:
+            raise MelodiaError(f"{clause[0]!r:.40} stands alone; write '{kind.upper()} is WORD' each time")
         variable = _known(kind, clause[0], variables)
         if clause[1:2] != ["is"]:
             raise MelodiaError(f"expected 'is' after {variable!r}" + _instead_of(clause[1:]))

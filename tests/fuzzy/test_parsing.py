@@ -59,6 +59,8 @@ def test_a_file_s_own_word_wins_over_the_usual_one_even_below_its_use():
         BASE.replace(" then", ", then").replace("slower\n", "slower.\n"),
         BASE.replace("100 250", "100,250").replace("short =", "short:").replace("version 1", "version = 1"),
         BASE.replace("100 250", "100; 250").replace("with weight", "weight="),
+        BASE.replace("if leap", "1. if leap").replace("if pitch", "Rule 2: IF pitch"),
+        BASE.replace("\nif", "\n- if"),
     ],
 )
 def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, saved):
@@ -85,6 +87,11 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, saved):
         (f"{RULE} with weight 0,5", "'0,5' is ambiguous"),
         (f"{RULE} with weight nan", "'nan' is not a number"),
         (f"{RULE} with weight 21", "weight must be from -20 to 20"),
+        ("  then timing is slower", "'then' cannot start a line"),
+        ("My rules", "a title or remark needs a #"),
+        ("if (leap is large) then timing is slower", "no brackets"),
+        ("if leap is large or small then timing is slower", "'small' stands alone"),
+        ("if not leap is large then timing is slower", "'not' belongs after 'is'"),
         ("version 2", "newer melodia"),
         ("keep calm", "'calm'"),
         ("[phrase", "closing ]"),
