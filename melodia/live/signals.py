@@ -4,6 +4,7 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 # Ctrl-Z is among them because a suspended player would leave its keys down.
 _ENDING = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGTSTP", "SIGBREAK")
@@ -32,8 +33,8 @@ def signals_noted() -> Iterator[list[int]]:
         yield noted
 
 
-@contextmanager
-def _handled_by(handler: Callable[[int, object], None]) -> Iterator[None]:
+def handle_ending_signals(handler: Callable[[int, object], object]) -> dict[signal.Signals, Any]:
+    """Give the ending signals to a handler, and return their earlier ones."""
     is_main = threading.current_thread() is threading.main_thread()  # only it ever gets signals
     numbers = [
         number
@@ -42,7 +43,12 @@ def _handled_by(handler: Callable[[int, object], None]) -> Iterator[None]:
         and number.name in _ENDING
         and not (number.name == "SIGHUP" and signal.getsignal(number) is signal.SIG_IGN)  # nohup
     ]
-    earlier = {number: signal.signal(number, handler) for number in numbers}
+    return {number: signal.signal(number, handler) for number in numbers}
+
+
+@contextmanager
+def _handled_by(handler: Callable[[int, object], None]) -> Iterator[None]:
+    earlier = handle_ending_signals(handler)
     try:
         yield
     finally:

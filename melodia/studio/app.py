@@ -27,6 +27,7 @@ from melodia.studio.dialogs import Choice, Confirmation, Notice, Question, match
 from melodia.studio.knobs import MOOD, PERFORMER, Dial, Menu, Switch
 from melodia.studio.listening import Listening
 from melodia.studio.paths import browse, free_name, typed_path
+from melodia.studio.piece import USUAL_READING, Reading
 from melodia.studio.settings import PERFORMER_KINDS, Settings, performer_label, shipped_performers
 from melodia.studio.widgets import ChartView
 from melodia.views.arguments import as_arguments
@@ -42,9 +43,14 @@ class Studio(Desk):
     BINDINGS: ClassVar[list[BindingType]] = [*keys.bindings(), Binding("ctrl+c", "quit", priority=True)]
 
     def __init__(
-        self, score: Path | None, settings: Settings, listening: Listening, inputs: Sequence[Path] = ()
+        self,
+        score: Path | None,
+        settings: Settings,
+        listening: Listening,
+        inputs: Sequence[Path] = (),
+        reading: Reading = USUAL_READING,
     ) -> None:
-        super().__init__(settings, listening, keys.hints())
+        super().__init__(settings, listening, reading, keys.hints())
         self._first_score = score
         self._inputs = [*inputs, *settings.files]  # beside the scores, never to be overwritten
 
@@ -196,7 +202,8 @@ class Studio(Desk):
             async with self.job():
                 save_preset(replace(self.settings.rules, description=f"Made for {piece.title}"), path)
                 piece.saved = self.settings
-                words = ["melodia", "render", str(piece.named), *as_arguments(self.settings.options(path))]
+                options = [*as_arguments(self.settings.options(path)), *self.reading.arguments]
+                words = ["melodia", "render", str(piece.named), *options]
                 self.say(f"Wrote {path}. To play it: {shlex.join(words)}")
                 self.redraw()
 
@@ -247,10 +254,12 @@ class Studio(Desk):
         return path
 
 
-def run_studio(score: Path | None, settings: Settings, listening: Listening, inputs: Sequence[Path]) -> int:
+def run_studio(
+    score: Path | None, settings: Settings, listening: Listening, inputs: Sequence[Path], reading: Reading
+) -> int:
     """Run until the user quits, and give the exit status. However it ends, every key is released."""
     sys.setswitchinterval(SWITCH_INTERVAL_S)
-    studio = Studio(score, settings, listening, inputs)
+    studio = Studio(score, settings, listening, inputs, reading)
     with signals_as_exceptions(), closing(listening):
         studio.run()
     return studio.return_code or 0

@@ -2,7 +2,6 @@
 
 import asyncio
 import gc
-import signal
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -15,16 +14,16 @@ from textual.widgets import OptionList, Static
 
 from melodia.errors import MelodiaError
 from melodia.formats import find_score
+from melodia.live.signals import handle_ending_signals
 from melodia.studio.knobs import RULE_KNOBS
 from melodia.studio.listening import Listening
-from melodia.studio.piece import Piece, Wish
+from melodia.studio.piece import Piece, Reading, Wish
 from melodia.studio.settings import Settings
 from melodia.studio.widgets import ChartView, KnobList
 from melodia.views.terminal import fitted
 from melodia.wording import minutes_and_seconds, plain
 
 FOLLOW_EVERY_S = 0.1
-_ENDING_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGTSTP", "SIGBREAK")
 
 
 class Desk(App[None]):
@@ -39,9 +38,9 @@ class Desk(App[None]):
     #keys { height: 2; background: $panel; padding: 0 1; text-wrap: nowrap; }
     """
 
-    def __init__(self, settings: Settings, listening: Listening, hints: Text) -> None:
+    def __init__(self, settings: Settings, listening: Listening, reading: Reading, hints: Text) -> None:
         super().__init__()
-        self.listening = listening
+        self.listening, self.reading = listening, reading
         self.pieces: list[Piece] = []
         self.piece: Piece | None = None
         self._first_settings = settings
@@ -68,9 +67,7 @@ class Desk(App[None]):
         if not self.is_headless:
             # An exception raised in the middle of some widget's task would leave the others waiting for it.
             end = asyncio.get_running_loop().call_soon_threadsafe
-            for number in signal.Signals:
-                if number.name in _ENDING_SIGNALS:
-                    signal.signal(number, lambda number, _frame: end(self._end_by, number))
+            handle_ending_signals(lambda number, _frame: end(self._end_by, number))
 
     def _end_by(self, signal_number: int) -> None:
         self.listening.close()  # first, since the terminal may be gone
@@ -130,7 +127,7 @@ class Desk(App[None]):
             piece = next((piece for piece in self.pieces if piece.path.resolve() == path), None)
             if piece is None or piece.is_outdated:
                 earlier, settings = piece, piece.wish.settings if piece else self.settings
-                piece = await asyncio.to_thread(Piece, named, settings)
+                piece = await asyncio.to_thread(Piece, named, settings, self.reading)
                 self.pieces = [*(each for each in self.pieces if each is not earlier), piece]
                 piece.saved = earlier.saved if earlier else settings
             self._is_listening = False

@@ -9,16 +9,10 @@ from melodia.devices import Device
 from melodia.errors import MelodiaError
 from melodia.live.held import TrackedOutput
 from melodia.live.player import Player
-from melodia.live.ports import open_output
-from melodia.live.synthesiser import open_synthesiser
+from melodia.live.sound import open_sound
 from melodia.performance import Performance
 
 Opener = Callable[[str | None, Path | None], AbstractContextManager[TrackedOutput]]
-
-
-def open_sound(port: str | None, soundfont: Path | None) -> AbstractContextManager[TrackedOutput]:
-    """The port, or else the synthesiser."""
-    return open_synthesiser(soundfont) if port is None else open_output(port)
 
 
 class Listening:

@@ -23,6 +23,24 @@ MOST_NOTES_IN_VIEW = 200  # at first: about what a terminal can show one by one
 Kept = TypeVar("Kept")
 
 
+class Reading(NamedTuple):
+    """The options of `read_score`, for note lists."""
+
+    fields: str | None = None
+    allow_includes: bool = False
+
+    @property
+    def arguments(self) -> list[str]:
+        """The same as words of a command line."""
+        return [
+            *(["--fields", self.fields] if self.fields else []),
+            *["--allow-includes"] * self.allow_includes,
+        ]
+
+
+USUAL_READING = Reading()
+
+
 class Wish(NamedTuple):
     """What is to be shown and heard."""
 
@@ -43,9 +61,10 @@ class Result(NamedTuple):
 class Piece:
     """A score, its settings, and the place and zoom at which it was left."""
 
-    def __init__(self, named: Path, settings: Settings) -> None:
+    def __init__(self, named: Path, settings: Settings, reading: Reading = USUAL_READING) -> None:
         self.named, self.path = named, find_score(named)
-        self.score, self._read_at = read_score(self.path), self.path.stat().st_mtime_ns
+        self.score = read_score(self.path, **reading._asdict())
+        self._read_at = self.path.stat().st_mtime_ns
         self._kept: dict[str, tuple[object, Any]] = {}
         try:
             check_has_notes(self.score)

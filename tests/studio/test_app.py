@@ -2,7 +2,7 @@
 
 import asyncio
 import shlex
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from textual.worker import WorkerState
@@ -19,7 +19,8 @@ from melodia.studio.settings import Settings
 from tests.live.performances import assert_clean
 
 SCALE = "title: [red]Scale\ntempo: 600\nrh: c4/4 d e f | g a b c5 | d e f g | a b c6 d |"
-DRONE = "tempo: 20\nrh: !ped [c4 e g]/1 | d4/1 |"
+DRONE = "tempo: 10\nrh: !ped [c4 e g]/1 | r/1 | r/1 | r/1 | d4/1 |"  # the D is due after 96 s
+PATIENCE_S = 60  # only there to end a test that hangs
 
 
 class User:
@@ -60,9 +61,15 @@ class User:
             await self.pilot.pause(0)
 
     async def until(self, condition):
-        async with asyncio.timeout(30):
+        async with asyncio.timeout(PATIENCE_S):
             while not condition():
                 await asyncio.sleep(0.005)
+
+    async def sees(self, *texts):
+        """The screen is laid out some time after the work is done."""
+        with suppress(TimeoutError):
+            await self.until(lambda: all(text in self.screen for text in texts))
+        assert [text for text in texts if text not in self.screen] == [], self.screen
 
     @property
     def screen(self):
@@ -84,7 +91,8 @@ def in_studio(score=None, **options):
                 await test(user, *fixtures)
             assert_clean(user.output.sent)
 
-        def run_test(run, tmp_path):
+        def run_test(run, tmp_path, monkeypatch):
+            monkeypatch.setattr("melodia.studio.app.port_names", lambda _: ["grand piano"])
             (tmp_path / "scale.melodia").write_text(SCALE)
             (tmp_path / "drone.melodia").write_text(DRONE)
             asyncio.run(drive([run][: test.__code__.co_argcount - 1]))
@@ -96,22 +104,20 @@ def in_studio(score=None, **options):
 
 @in_studio("fur-elise", rules="phrase=1")
 async def test_moving_a_weight_redraws_and_can_be_undone(user):
-    assert all(
-        word in user.screen for word in ("Für Elise", "Tempo", "Loudness", "pedal", "? help", "q quit")
-    )
+    await user.sees("Für Elise", "Tempo", "Loudness", "pedal", "? help", "q quit")
     await user.press("tab")
     before = user.screen
 
     await user.press("shift+right")
-    assert "● phrase             1.50" in user.screen
+    await user.sees("● phrase             1.50")
     assert [line[28:] for line in user.screen.splitlines()[1:]] != [
         line[28:] for line in before.splitlines()[1:]
     ]
 
     await user.press("x")
-    assert "○ phrase           (1.50)" in user.screen
+    await user.sees("○ phrase           (1.50)")
     await user.press("u", "u")
-    assert user.screen == before
+    await user.until(lambda: user.screen == before)
 
 
 @in_studio("scale.melodia")
@@ -134,9 +140,9 @@ async def test_saving_spares_inputs_and_asks_about_other_files(user):
     await user.answer("o", "scale.melodia")
 
     await user.answer("s", "./input.mid")
-    assert "is an input" in user.screen
+    await user.sees("is an input")
     await user.answer("s", "other")
-    assert "other.mid exists. Replace it?" in user.screen
+    await user.sees("other.mid exists. Replace it?")
     await user.press("enter", "n")
     assert Path("input.mid").read_bytes() == Path("other.mid").read_bytes() == original
 
@@ -151,16 +157,32 @@ async def test_earlier_scores_come_back_with_their_settings_and_place(user):
     await user.answer("p", "fuzzy kth")
     await user.answer("o", "gymno")
     await user.answer("p", "baroque")
-    assert "Gymnop" in user.screen
-    assert "preset baroque" in user.screen
+    await user.sees("Gymnop")
+    await user.sees("preset baroque")
 
     await user.press("left_square_bracket")
-    assert all(words in user.screen for words in ("[red]Scale", "fuzzy kth", "bar 2/4"))
+    await user.sees("[red]Scale", "fuzzy kth", "bar 2/4")
 
     await user.press("q")
-    assert "Quit without saving" in user.screen
+    await user.sees("Quit without saving")
     await user.press("y")
     assert user.app.return_code == 0
+
+
+@in_studio("scale.melodia", fuzzy=True)
+async def test_a_fuzzy_base_of_one_s_own_is_heard_again_after_an_edit_and_saved_as_rendered(user, run):
+    for word in ("louder", "softer"):
+        Path("mine.fuzzy").write_text(f"if pitch is high then loudness is {word}")
+        await user.answer("p", "mine.fuzzy")
+    await user.answer("g", "4")
+    await user.press("space")
+    await user.until(lambda: len(user.strokes) == 4)
+    await user.answer("m", "tender")
+    await user.answer("s", "saved.mid")
+
+    assert max(velocity for _, velocity in user.strokes) < 64
+    assert run("render", "scale.melodia", "--fuzzy-rules", "mine.fuzzy", "--mood", "tender")[0] == 0
+    assert Path("saved.mid").read_bytes() == Path("scale.performed.mid").read_bytes()
 
 
 @in_studio("scale.melodia", preset="piano")
@@ -168,12 +190,12 @@ async def test_a_score_that_was_edited_is_read_again(user):
     Path("scale.melodia").write_text("title: Edited\nrh: c4/1 |")
     await user.answer("o", "scale.melodia")
 
-    assert "Edited" in user.screen
+    await user.sees("Edited")
 
 
 @in_studio("nothing.mid", preset="piano")
 async def test_bad_input_gives_messages(user):
-    assert "nothing.mid: cannot read it" in user.screen
+    await user.sees("nothing.mid: cannot read it")
     await user.press("space", "f", "s", "w", "g", "u", "plus", "full_stop")
     await user.answer("o", "scale.melodia")
     Path("bad.toml").write_text("[frase]")
@@ -187,8 +209,8 @@ async def test_bad_input_gives_messages(user):
         ("s", "scale.melodia/a.mid", "cannot write it"),
     ]:
         await user.answer(key, text)
-        assert cause in user.screen
-    assert "preset piano" in user.screen
+        await user.sees(cause)
+    await user.sees("preset piano")
     assert not user.app.piece.is_unsaved
 
 
@@ -200,7 +222,7 @@ async def test_listening_from_a_bar_performed_and_flat(user):
     await user.press("f", "space")
     await user.until(lambda: len(user.strokes) == 8)
 
-    assert "FLAT" in user.screen
+    await user.sees("FLAT")
     assert [pitch for pitch, _ in user.strokes] == [81, 83, 84, 86] * 2
     assert len({velocity for _, velocity in user.strokes[:4]}) > 1
     assert len({velocity for _, velocity in user.strokes[4:]}) == 1
@@ -209,10 +231,10 @@ async def test_listening_from_a_bar_performed_and_flat(user):
 @in_studio("drone.melodia", rules="high-loud", tempo=10.0)
 async def test_a_change_while_playing_is_heard_without_a_stop(user):
     await user.press("space", *["down"] * 7)
-    assert len(user.strokes) == 3
+    await user.until(lambda: len(user.strokes) == 3)
 
     await user.answer("enter", "1000")
-    await user.until(lambda: len(user.strokes) == 4)  # due after 24 s at the old tempo
+    await user.until(lambda: len(user.strokes) == 4)
 
     assert sorted(pitch for pitch, _ in user.strokes) == [60, 62, 64, 67]
     assert user.opened == [None]
@@ -222,12 +244,12 @@ async def test_a_change_while_playing_is_heard_without_a_stop(user):
 async def test_a_missing_port_is_a_message_and_quitting_releases_the_keys(user):
     user.app.listening.use("gone")
     await user.press("space")
-    assert "no MIDI output named 'gone'" in user.screen
+    await user.sees("no MIDI output named 'gone'")
 
     await user.answer("d", "piano")
     await user.press("space")
     await user.until(lambda: len(user.strokes) == 3)
-    assert user.opened == ["piano"]
+    assert user.opened == ["grand piano"]
     await user.press("ctrl+c")
 
 
@@ -236,12 +258,12 @@ async def test_zooming_paging_clicking_and_help(user):
     await user.press("plus", "greater_than_sign", "full_stop")
     assert user.app.chart_view.chart.bars == (9, 16)
     await user.pilot.click("ChartView", offset=(51, 3))
-    assert "bar 16/44" in user.screen
+    await user.sees("bar 16/44")
     await user.press("question_mark")
-    assert all(words in user.screen for words in ("Choose a row", "Ctrl-C quits"))
+    await user.sees("Choose a row", "Ctrl-C quits")
     await user.press("escape")
     await user.pilot.resize_terminal(44, 8)
-    assert "bar 16" in user.screen
+    await user.sees("bar 16")
 
 
 @in_studio("scale.melodia", preset="piano")
@@ -250,7 +272,7 @@ async def test_a_held_enter_key_answers_once(user):
     for _ in range(3):
         user.app.simulate_key("enter")
 
-    await user.until(lambda: "bar 3/4" in user.screen)
+    await user.sees("bar 3/4")
     await user.settle()
 
 

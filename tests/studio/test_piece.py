@@ -7,7 +7,7 @@ from melodia.errors import MelodiaError
 from melodia.formats.midi import midi_bytes
 from melodia.studio.knobs import OTHER_KNOBS, RULE_KNOBS
 from melodia.studio.paths import browse, free_name, typed_path
-from melodia.studio.piece import Piece, Wish
+from melodia.studio.piece import Piece, Reading, Wish
 from melodia.studio.settings import Settings
 
 KNOBS = {knob.name: knob for knob in (*OTHER_KNOBS, *RULE_KNOBS)}
@@ -41,6 +41,16 @@ def test_the_flat_score_keeps_the_chosen_tempo_but_not_the_mood():
     flat = Piece(Path("gymnopedie"), settings).carry_out(Wish(settings, is_flat=True)).heard
 
     assert midi_bytes(flat) == midi_bytes(interpret(amount=0, tempo=0.5).perform(read_score("gymnopedie")))
+
+
+def test_a_note_list_is_read_with_the_given_fields(tmp_path):
+    (tmp_path / "two.sco").write_text("i1 0 1 60 72\ni1 1 1 62 74\n")
+    reading = Reading("pitch=p5 midi, amp=p4 db")
+
+    piece = Piece(tmp_path / "two.sco", settings_of(preset="piano"), reading)
+
+    assert piece.score.notes.pitch.tolist() == [72, 74]
+    assert reading.arguments == ["--fields", "pitch=p5 midi, amp=p4 db"]
 
 
 def test_a_rule_that_is_switched_off_remembers_its_weight():

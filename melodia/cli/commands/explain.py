@@ -1,4 +1,4 @@
-"""melodia explain"""
+"""`melodia explain`."""
 
 import json
 from functools import partial
@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from melodia.cli.file_options import AllowIncludes, Fields
 from melodia.cli.output import say, warn
 from melodia.cli.performer_options import takes_interpretation
 
@@ -26,12 +27,14 @@ def command(
         bool, typer.Option("--all", help="List every rule that acted, however little.")
     ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print everything as JSON.")] = False,
+    fields: Fields = None,
+    allow_includes: AllowIncludes = False,
 ) -> None:
     """Say why the notes of a bar are played as they are: which rules acted, and by how much."""
     from melodia.explanation import explain_bar
     from melodia.formats import read_score
 
-    written = read_score(score)
+    written = read_score(score, fields=fields, allow_includes=allow_includes)
     moments = explain_bar(written, interpretation, bar)
     for notice in written.notices:
         warn(f"{score}: {notice}")

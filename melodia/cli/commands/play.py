@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from melodia.cli.file_options import AllowIncludes, DeviceName, Fields, Port, Soundfont
 from melodia.cli.output import progress, say, warn
 from melodia.cli.performer_options import takes_interpretation
 from melodia.errors import MelodiaError
@@ -15,9 +16,10 @@ if TYPE_CHECKING:
     from melodia.devices import Device
     from melodia.interpretation import Interpretation
     from melodia.live.schedule import Schedule
+    from melodia.performance import Performance
 
 SYNTHESISER_TAIL_S = 1.5  # for the last chord to die away
-_OWN_PARAMETERS = {"file", "port", "device", "as_is", "soundfont"}
+_OWN_PARAMETERS = {"file", "port", "device", "as_is", "soundfont", "fields", "allow_includes"}
 
 
 @takes_interpretation
@@ -25,25 +27,21 @@ def command(
     context: typer.Context,
     file: Annotated[Path, typer.Argument(help="A score, an example's name, or a finished MIDI performance.")],
     interpretation: "Interpretation",
-    port: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="MIDI output; part of its name is enough. Default: fluidsynth."),
-    ] = None,
-    device: Annotated[
-        str | None, typer.Option(metavar="NAME|FILE", help="Keep within an instrument's limits: disklavier.")
-    ] = None,
+    port: Port = None,
+    device: DeviceName = None,
     as_is: Annotated[
         bool, typer.Option("--as-is", help="Send a MIDI file as it is, even a flat one.")
     ] = False,
-    soundfont: Annotated[Path | None, typer.Option(help="The soundfont, when there is no --port.")] = None,
+    soundfont: Soundfont = None,
+    fields: Fields = None,
+    allow_includes: AllowIncludes = False,
 ) -> None:
     """Perform a score live, or play a finished performance as it is."""
     from melodia.devices import load_device
-    from melodia.formats import find_score
+    from melodia.formats import MIDI_SUFFIXES, find_score, read_score
     from melodia.live.clock import RealClock
     from melodia.live.playback import Playback
-    from melodia.live.ports import open_output
-    from melodia.live.synthesiser import open_synthesiser
+    from melodia.live.sound import open_sound
 
     sources = {name: context.get_parameter_source(name) for name in context.params.keys() - _OWN_PARAMETERS}
     is_steered = any(source and source.name == "COMMANDLINE" for source in sources.values())
@@ -53,9 +51,14 @@ def command(
         raise MelodiaError("--soundfont is for the computer's own sound, so it does not go with --port")
     limits = None if device is None else load_device(device)
     path = find_score(file)
-    schedule, manner = _schedule(path, None if as_is else interpretation, limits, is_steered)
+    score = None if as_is else read_score(path, fields=fields, allow_includes=allow_includes)
+    is_finished = score and score.is_performance and path.suffix.lower() in MIDI_SUFFIXES
+    if score and (is_steered or not is_finished):
+        schedule, manner = _schedule(path, interpretation.perform(score), limits, "with expression")
+    else:
+        schedule, manner = _schedule_as_it_is(path, limits)
 
-    with open_synthesiser(soundfont) if port is None else open_output(port) as output:
+    with open_sound(port, soundfont) as output:
         say(f"Playing {path.name} {manner} ({minutes_and_seconds(schedule.duration_s)}). Ctrl-C stops.")
         with progress(path.name) as advance:
             total_ms = round(1000 * schedule.duration_s)
@@ -64,24 +67,24 @@ def command(
         time.sleep(SYNTHESISER_TAIL_S if port is None else limits.input_delay_ms / 1000 if limits else 0)
 
 
-def _schedule(
-    path: Path, interpretation: "Interpretation | None", device: "Device | None", is_steered: bool
-) -> "tuple[Schedule, str]":
-    """What to send, and how it is played. A finished performance is performed again only if steered."""
-    from melodia.formats import MIDI_SUFFIXES, read_score
+def _schedule_as_it_is(path: Path, device: "Device | None") -> "tuple[Schedule, str]":
+    from melodia.formats import MIDI_SUFFIXES
     from melodia.formats.midi import file_messages, read_take
     from melodia.live.schedule import Schedule
 
-    score = read_score(path) if interpretation else None
-    is_midi = path.suffix.lower() in MIDI_SUFFIXES
-    if interpretation and score and (is_steered or not (is_midi and score.is_performance)):
-        performance, manner = interpretation.perform(score), "with expression"
-    elif not is_midi:
+    if path.suffix.lower() not in MIDI_SUFFIXES:
         raise MelodiaError(f"{path}: --as-is is for MIDI files; --amount 0 plays a score as written")
-    elif device:
-        performance, manner = read_take(path), "as it is"
-    else:
-        return Schedule.of_messages(file_messages(path)), "as it is"
+    if device:
+        return _schedule(path, read_take(path), device, "as it is")
+    return Schedule.of_messages(file_messages(path)), "as it is"
+
+
+def _schedule(
+    path: Path, performance: "Performance", device: "Device | None", manner: str
+) -> "tuple[Schedule, str]":
+    """What to send, and how it is played."""
+    from melodia.live.schedule import Schedule
+
     if device:
         performance, manner = device.adapt(performance), f"{manner}, within the limits of {device.name}"
     for notice in performance.score.notices:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from melodia.cli.file_options import AllowIncludes, Fields
 from melodia.cli.output import say, warn
 from melodia.cli.performer_options import takes_interpretation
 from melodia.errors import MelodiaError
@@ -32,6 +33,8 @@ def command(
         Path | None,
         typer.Option(metavar="TAKE", help="Overlay a pianist's MIDI file, or an earlier rendering."),
     ] = None,
+    fields: Fields = None,
+    allow_includes: AllowIncludes = False,
 ) -> None:
     """Draw a performance: tempo, timing, loudness, articulation, pedal and a piano roll."""
     from dataclasses import replace
@@ -55,7 +58,8 @@ def command(
         warn(f"The default performer is a net and has no rules, so this is --preset {DEFAULT_PRESET}.")
         interpretation, options["preset"] = replace(interpretation, performer=choose_rules()), DEFAULT_PRESET
 
-    written, take = read_score(path), None if against is None else read_take(against)
+    written = read_score(path, fields=fields, allow_includes=allow_includes)
+    take = None if against is None else read_take(against)
     for notice in written.notices:
         warn(f"{path}: {notice}")
     try:

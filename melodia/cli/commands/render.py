@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from melodia.cli.file_options import AllowIncludes, DeviceName, Fields, Soundfont
 from melodia.cli.output import fail, progress, say, warn
 from melodia.cli.performer_options import takes_interpretation
 from melodia.wording import counted, minutes_and_seconds
@@ -46,21 +47,10 @@ def command(
         bool,
         typer.Option("--fixed-tempo", help="Write one tempo and move the notes, instead of a tempo map."),
     ] = False,
-    device: Annotated[
-        str | None, typer.Option(metavar="NAME|FILE", help="Keep within an instrument's limits: disklavier.")
-    ] = None,
-    soundfont: Annotated[Path | None, typer.Option(help="The soundfont for a .wav file.")] = None,
-    fields: Annotated[
-        str | None,
-        typer.Option(
-            metavar="TEXT|FILE",
-            help="Which fields of a note list hold pitch and amplitude, such as"
-            " '1: pitch=p5 pch, amp=p4 db; 99: fixed', or a TOML file. Default: a guess, which is shown.",
-        ),
-    ] = None,
-    allow_includes: Annotated[
-        bool, typer.Option("--allow-includes", help="Read a Csound #include outside the score's folder.")
-    ] = False,
+    device: DeviceName = None,
+    soundfont: Soundfont = None,
+    fields: Fields = None,
+    allow_includes: AllowIncludes = False,
     jobs: Annotated[
         int | None, typer.Option(min=1, help="Processes for a batch. Default: one per core.")
     ] = None,

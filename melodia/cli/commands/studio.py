@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from melodia.cli.file_options import AllowIncludes, DeviceName, Fields, Port, Soundfont
 from melodia.cli.performer_options import takes_interpretation
 from melodia.errors import MelodiaError
 
@@ -21,14 +22,11 @@ def command(
         Path | None,
         typer.Argument(help="A score, or an example's name. Default: choose one.", readable=False),
     ] = None,
-    port: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="MIDI output; part of its name is enough. Default: fluidsynth."),
-    ] = None,
-    device: Annotated[
-        str | None, typer.Option(metavar="NAME|FILE", help="Keep within an instrument's limits: disklavier.")
-    ] = None,
-    soundfont: Annotated[Path | None, typer.Option(help="The soundfont, when there is no --port.")] = None,
+    port: Port = None,
+    device: DeviceName = None,
+    soundfont: Soundfont = None,
+    fields: Fields = None,
+    allow_includes: AllowIncludes = False,
 ) -> None:
     """Shape a performance by eye and ear, in the terminal."""
     if not (sys.stdin.isatty() and sys.stderr.isatty()):
@@ -36,8 +34,10 @@ def command(
     from melodia.devices import load_device
     from melodia.studio.app import run_studio
     from melodia.studio.listening import Listening
+    from melodia.studio.piece import Reading
     from melodia.studio.settings import Settings
 
     listening = Listening(port, None if device is None else load_device(device), soundfont)
-    others = [Path(name) for name in (device, soundfont) if name is not None]
-    raise typer.Exit(run_studio(score, Settings.of(interpretation, context.params), listening, others))
+    others = [Path(name) for name in (device, soundfont, fields) if name is not None]
+    settings = Settings.of(interpretation, context.params)
+    raise typer.Exit(run_studio(score, settings, listening, others, Reading(fields, allow_includes)))
