@@ -5,9 +5,10 @@ import re
 from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 from melodia.errors import MelodiaError
-from melodia.formats import MIDI_SUFFIXES, SCORE_SUFFIXES
+from melodia.formats import MIDI_SUFFIXES, SCORE_SUFFIXES, read_score
 
 TAKE_FOLDERS = ("takes", "performances", "recordings")
 SCORE_FOLDERS = ("scores",)
@@ -28,7 +29,32 @@ def find_pieces(folder: Path) -> tuple[list[PieceFiles], list[str]]:
     """The pieces in a folder and below it, and one line on each file that belongs to none."""
     if not folder.is_dir():
         raise MelodiaError(f"{folder}: not a folder")
-    pieces: list[PieceFiles] = []
+    files_by_home, skipped = _walk(folder)
+    homes = {home: _sort_out(home, files) for home, files in files_by_home.items()}
+    scores_in = {home: scores for home, (scores, _) in homes.items() if scores}
+    owned = defaultdict(list)
+    for take in (take for _, takes in homes.values() for take in takes):
+        home = next((above for above in take.parents if above in scores_in), take.parent)
+        title = _owner(_words(take.relative_to(home)), scores_in.get(home, {}))
+        if title is None:
+            skipped.append(f"{take}: no score goes with it")
+        else:
+            owned[home, title].append(take)
+    pieces = []
+    for home, scores in scores_in.items():
+        for title, paths in scores.items():
+            if (home, title) not in owned:
+                skipped.append(f"{paths[0]}: no take goes with it")
+                continue
+            name = "/".join(filter(None, [*home.relative_to(folder).parts, "-".join(title)]))
+            pieces.append(
+                PieceFiles(name or folder.resolve().name, sorted(paths, key=_preference), owned[home, title])
+            )
+    return pieces, skipped
+
+
+def _walk(folder: Path) -> tuple[dict[Path, list[Path]], list[str]]:
+    """Each folder's music files, with those in its `takes` and `scores`, and the unreadable folders."""
     skipped: list[str] = []
     files_by_home = defaultdict(list)
     seen = set()
@@ -46,23 +72,7 @@ def find_pieces(folder: Path) -> tuple[list[PieceFiles], list[str]]:
             is_remark = path.suffix.lower() == ".txt" and path.stem.lower() != "score"
             if path.suffix.lower() in SCORE_SUFFIXES and not is_remark:
                 files_by_home[here.parent if is_annex else here].append(path)
-    for home, files in files_by_home.items():
-        prefix = "/".join(home.relative_to(folder).parts)
-        scores, takes = _sort_out(home, files)
-        owned = defaultdict(list)
-        for take in takes:
-            title = _owner(_words(take), scores)
-            if title is None:
-                skipped.append(f"{take}: no score goes with it")
-            else:
-                owned[title].append(take)
-        for title, paths in scores.items():
-            if title not in owned:
-                skipped.append(f"{paths[0]}: no take goes with it")
-                continue
-            name = "/".join(filter(None, [prefix, "-".join(title)])) or folder.resolve().name
-            pieces.append(PieceFiles(name, sorted(paths, key=_preference), owned[title]))
-    return pieces, skipped
+    return files_by_home, skipped
 
 
 def _sort_out(home: Path, files: list[Path]) -> tuple[dict[Words, list[Path]], list[Path]]:
@@ -71,31 +81,33 @@ def _sort_out(home: Path, files: list[Path]) -> tuple[dict[Words, list[Path]], l
     declared = {path for path in files if annex[path] in SCORE_FOLDERS or _is_named_as_score(path)}
     titles = {_title(path) for path in declared}
     longer_names = {
-        words[:length] for words in map(_words, set(files) - declared) for length in range(1, len(words))
+        words[:length] for words in map(_stem_words, set(files) - declared) for length in range(1, len(words))
     }
     scores, takes = defaultdict(list), []
     for path in files:
         # A plain MIDI file is a score if other files are named after it, and it is not named after a score.
-        words = _words(path)
+        words = _stem_words(path)
         is_namesake = words in longer_names and not any(
             words[:length] in titles for length in range(len(words))
         )
         if annex[path] in TAKE_FOLDERS and _is_midi(path):
             takes.append(path)
-        elif path in declared or is_namesake:
+        elif path in declared or (is_namesake and not _is_played(path)):
             scores[_title(path)].append(path)
             titles.add(_title(path))
         else:
             takes.append(path)
     loose = [path for path in takes if not annex[path]]
-    if not scores and len(loose) == 1 < len(takes):  # the one file beside a folder of takes
-        takes.remove(loose[0])
-        scores[_title(loose[0])] = loose
+    if not scores:  # the names do not tell: the one file beside a folder of takes, or those on the grid
+        written = loose if len(loose) == 1 else [path for path in loose if _is_played(path) is False]
+        for path in written if len(written) < len(takes) else ():
+            takes.remove(path)
+            scores[_title(path)].append(path)
     return scores, takes
 
 
 def _owner(take: Words, scores: dict[Words, list[Path]]) -> Words | None:
-    """The title of the only score, or the longest title that stands in the take's name."""
+    """The title of the only score, or the longest title that stands in the take's path."""
     if len(scores) == 1:
         return next(iter(scores))
     runs = (
@@ -107,12 +119,18 @@ def _owner(take: Words, scores: dict[Words, list[Path]]) -> Words | None:
 
 
 def _words(path: Path) -> Words:
-    return tuple(re.findall(r"\d+|[^\W\d_]+", path.stem.casefold()))
+    """The words and numbers of a path. macOS stores an accent apart from its letter."""
+    text = normalize("NFC", str(path.parent / path.stem)).casefold()
+    return tuple(word.lstrip("0") or "0" for word in re.findall(r"\d+|[^\W\d_]+", text))
+
+
+def _stem_words(path: Path) -> Words:
+    return _words(Path(path.name))
 
 
 def _title(score: Path) -> Words:
     """A score's name without the words that only say it is one: `xml_score` and `flat` have none."""
-    words = _words(score)
+    words = _stem_words(score)
     if score.stem.lower() in SCORE_STEMS:
         return ()
     return (
@@ -125,7 +143,18 @@ def _is_midi(path: Path) -> bool:
 
 
 def _is_named_as_score(path: Path) -> bool:
-    return not _is_midi(path) or path.stem.lower() in SCORE_STEMS or "score" in _words(path)
+    if not _is_midi(path) or path.stem.lower() in SCORE_STEMS:
+        return True
+    words = _stem_words(path)
+    return "score" in words and (words[-1] == "score" or not _is_played(path))  # score_take1.mid is a take
+
+
+def _is_played(path: Path) -> bool | None:
+    """Whether a MIDI file holds someone's playing; None if it cannot be read."""
+    try:
+        return read_score(path).is_performance
+    except MelodiaError:
+        return None
 
 
 def _preference(score: Path) -> tuple[bool, int]:

@@ -17,6 +17,7 @@ MAX_CELLS = 16_000_000  # longer music gets larger blocks, so that time and memo
 ADVANCE_COSTS = np.array([0.25, 0.2, 0.12, 0.04, 0, 0.04, 0.12, 0.2, 0.3, 0.4], np.float32)
 SKIP_COST = 2.5
 RETURN_COST = 3.5
+LATE_START_COST_PER_BLOCK = 0.1  # up to SKIP_COST, which a take of a few bars could never earn back
 LATENESS_COST = 1e-3  # of two identical passages, the first is taken
 
 
@@ -63,7 +64,7 @@ def _best_path(written: NDArray[np.float32], played: NDArray[np.float32]) -> Int
     size, reach = len(written), len(ADVANCE_COSTS) - 1
     totals = played @ written.T
     np.subtract(np.linspace(1, 1 + LATENESS_COST, size, dtype=np.float32), totals, out=totals)
-    totals[0, HOPS_PER_BLOCK:] += SKIP_COST
+    totals[0, HOPS_PER_BLOCK:] += min(LATE_START_COST_PER_BLOCK * len(played), SKIP_COST)
     padded = np.full(size + reach, np.inf, np.float32)
     behind = np.lib.stride_tricks.sliding_window_view(padded, size)[::-1]
     for row in range(1, len(played)):

@@ -91,6 +91,14 @@ def test_a_take_may_be_only_a_part_of_the_piece():
     assert_array_equal(played, np.r_[np.full(120, -1), np.arange(120), np.full(120, -1)])
 
 
+@pytest.mark.parametrize("first", [0, 150, 340])
+def test_two_bars_are_found_anywhere_in_the_piece(first):
+    score, rows = in_a_row(A, B, C), slice(first, first + 20)
+    take = take_of(0.5 * score.notes.onset_quarters[rows], score.notes.pitch[rows])
+
+    assert align(score, take).played[rows].tolist() == list(range(20))
+
+
 def test_a_take_may_hold_other_music_too():
     take = steady(in_a_row(music(4, 8), A, music(8, 9), B))
 

@@ -1,7 +1,11 @@
 import pytest
 
+from melodia.deviations import Deviations
 from melodia.errors import MelodiaError
+from melodia.formats.midi import midi_bytes
+from melodia.rendering import render
 from melodia.takes import find_pieces, held_out_names, work_name
+from tests.takes.playing import expression, music
 
 
 def found_in(folder, names):
@@ -50,12 +54,44 @@ def found_in(folder, names):
             ["scores/air.mid", "scores/jig.mid", "takes/air.mid", "takes/jig-2.mid"],
             {"air": (["air.mid"], ["air.mid"]), "jig": (["jig.mid"], ["jig-2.mid"])},
         ),
+        (
+            ["scores/air.mid", "scores/jig.mid", "takes/air/1.mid", "takes/jig/2.mid"],
+            {"air": (["air.mid"], ["1.mid"]), "jig": (["jig.mid"], ["2.mid"])},
+        ),
+        (
+            ["a/score.mid", "a/takes/anna/x.mid", "a/2026/y.mid", "a/b/score.mid", "a/b/z.mid"],
+            {"a": (["score.mid"], ["x.mid", "y.mid"]), "a/b": (["score.mid"], ["z.mid"])},
+        ),
+        (
+            ["Für.mxl", "Fu\u0308r_1.mid", "op1.mxl", "op01_b.mid"],
+            {"für": (["Für.mxl"], ["Fu\u0308r_1.mid"]), "op-1": (["op1.mxl"], ["op01_b.mid"])},
+        ),
         (["air.mid", "README.txt", "takes/x.mid"], {"air": (["air.mid"], ["x.mid"])}),
         (["score.mid", "take.mid", "take2.mid"], {"me": (["score.mid"], ["take.mid", "take2.mid"])}),
     ],
 )
 def test_layouts(tmp_path, names, expected):
     assert found_in(tmp_path / "me", names) == (expected, [])
+
+
+@pytest.mark.parametrize(
+    ("score", "takes"),
+    [
+        ("air.mxl", ["take.mid", "take2.mid"]),
+        ("air.mid", ["take1.mid", "take2.mid"]),
+        ("air.mid", ["air-take-1-edit.mid", "air-take-1.mid"]),
+        ("score.mid", ["score_take1.mid", "score_take2.mid"]),
+    ],
+)
+def test_playing_is_never_taken_for_the_score(tmp_path, score, takes):
+    written = music()
+    (tmp_path / score).write_bytes(midi_bytes(render(written, Deviations.none(written))))
+    for name in takes:
+        (tmp_path / name).write_bytes(midi_bytes(render(written, expression(written, 0)), fixed_tempo=True))
+
+    pieces, skipped = found_in(tmp_path, [])
+
+    assert (list(pieces.values()), skipped) == ([([score], takes)], [])
 
 
 def test_files_without_a_partner_are_named(tmp_path):
