@@ -1,5 +1,6 @@
-"""What `train-net` and `patterns` share: their options, and reading what is to be learnt."""
+"""What the commands that learn share: their options, and reading what is to be learnt."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,9 +9,11 @@ import typer
 
 from melodia.cli.output import progress, warn
 from melodia.errors import MelodiaError
+from melodia.files import is_folder
 from melodia.wording import counted
 
 if TYPE_CHECKING:
+    from melodia.nets.perceptron.patterns import Patterns
     from melodia.nets.perceptron.teaching import NamedScore
     from melodia.rules import Preset
     from melodia.takes import Piece
@@ -56,10 +59,9 @@ def read_pieces(folders: Sequence[Path], score: str | None, *, every_score: bool
 
     pieces = []
     for folder in folders:
-        if folder.is_file():
-            raise MelodiaError(
-                f"{folder}: not a folder of scores and takes; for scores alone, add --from-rules"
-            )
+        if not is_folder(folder):
+            hint = "; to learn from scores alone, use train-net --from-rules" * os.path.isfile(folder)
+            raise MelodiaError(f"{folder}: not a folder of scores and takes{hint}")
         with progress("Aligning") as advance:
             loaded = load_pieces(
                 folder, advance, prefer=[score] if score else [], every_score=every_score and not score
@@ -80,6 +82,28 @@ def read_teaching_scores(sources: Sequence[Path], score: str | None) -> "list[Na
         scores, skipped = read_scores(sources, advance, score or "")
     _name_skipped(skipped)
     return scores
+
+
+def read_tables(paths: Sequence[Path]) -> "list[Patterns]":
+    """Read pattern tables, naming the columns that are of no use."""
+    from melodia.nets.perceptron.pattern_table import read_patterns
+
+    patterns = []
+    for path in paths:
+        table = read_patterns(path)
+        if table.ignored:
+            warn(f"{path}: ignored the unknown columns {', '.join(table.ignored):.200}")
+        patterns += table.patterns
+    return patterns
+
+
+def refuse_unwritable(out: Path) -> None:
+    """Raise now, and not after the training, if its result could not be saved."""
+    if is_folder(out):
+        raise MelodiaError(f"{out}: is a folder")
+    above = next(path for path in out.absolute().parents if os.path.lexists(path))
+    if not (is_folder(above) and os.access(above, os.W_OK)):
+        raise MelodiaError(f"{out}: cannot write it: {above} is not a folder that you may write in")
 
 
 def describe(pieces: "Sequence[Piece]") -> str:

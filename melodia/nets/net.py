@@ -13,7 +13,7 @@ from melodia.analysis import Attributes
 from melodia.array_file import load_arrays, save_arrays
 from melodia.deviations import Deviations
 from melodia.errors import MelodiaError, unknown_name
-from melodia.files import locate
+from melodia.files import locate, shipped
 from melodia.nets.heads import States, read_out
 from melodia.nets.prediction import Prediction, deviations_of
 from melodia.notes import Notes
@@ -27,6 +27,11 @@ ARCHITECTURES = {  # the module that runs each
     "pianist": "melodia.nets.pianist.network",
     **dict.fromkeys(PERCEPTRONS, "melodia.nets.perceptron.network"),
 }
+# Far beyond any net that melodia trains, so that a damaged file cannot take all the memory or time:
+MAX_WIDTH = 2048  # of an array along any axis, and of a list of inputs
+MAX_ADAPTATIONS = 20
+MAX_MAGNITUDE = 1e6  # of a weight or a deviation
+STORED_TYPES = (np.float32, np.float64, np.int32)
 
 
 class Architecture(Protocol):
@@ -70,11 +75,16 @@ class Net:
 
     def deviations(self, attributes: Attributes, seed: int = 0) -> Deviations:
         """How the net plays the score. It has no randomness of its own."""
-        if self.is_taught_by_rules:
-            from melodia.nets.perceptron.literal import literal_deviations
+        with np.errstate(all="ignore"):
+            if self.is_taught_by_rules:
+                from melodia.nets.perceptron.literal import literal_deviations
 
-            return literal_deviations(self, attributes)
-        return deviations_of(self.predict(attributes), attributes, pedal=self.pedal)
+                played = literal_deviations(self, attributes)
+            else:
+                played = deviations_of(self.predict(attributes), attributes, pedal=self.pedal)
+        if not all(map(_is_in_range, vars(played).values())):
+            raise MelodiaError("a damaged model: its outputs are out of range")
+        return played
 
 
 def load_net(name: str | Path) -> Net:
@@ -91,7 +101,8 @@ def load_net(name: str | Path) -> Net:
         key: value.astype(np.float32) if value.dtype == np.float16 else value for key, value in stored.items()
     }
     net = Net(architecture, metadata, arrays)
-    _check(net, path)
+    if path not in shipped("models", ".npz").values():
+        _check(net, path)
     return net
 
 
@@ -102,14 +113,37 @@ def save_net(net: Net, path: Path) -> None:
 
 def _check(net: Net, path: Path) -> None:
     """Play a few notes: that meets every missing array, wrong shape and unknown input at once."""
-    attributes = Attributes(Score(Notes.build([0, 0, 1, 2], 1, [48, 60, 62, 64])))
     try:
-        with np.errstate(all="ignore"):
-            played = net.deviations(attributes)
+        if not _is_within_limits(net):
+            raise MelodiaError("a damaged model: an array or list is empty, too large or out of range")
+        for steps in (5, 7):  # a wrong shape can fit one length by chance
+            net.deviations(Attributes(Score(Notes.build([0, *range(steps)], 1, range(60, 61 + steps)))))
+    except MelodiaError as error:
+        raise MelodiaError(f"{path}: {error}") from error
     except (KeyError, IndexError, TypeError, ValueError, AttributeError) as error:
         cause = (
             f"it lacks or asks for {error!s:.40}" if isinstance(error, KeyError) else "its parts do not fit"
         )
         raise MelodiaError(f"{path}: a damaged model: {cause}") from error
-    if not all(np.isfinite(column).all() for column in vars(played).values()):
-        raise MelodiaError(f"{path}: a damaged model: its outputs are not numbers")
+
+
+def _is_within_limits(net: Net) -> bool:
+    habits = net.metadata.get("habits", [])
+    lists = (each for each in (*net.metadata.values(), *habits) if isinstance(each, list))
+    return (
+        len(habits) <= MAX_ADAPTATIONS
+        and all(len(each) <= MAX_WIDTH for each in lists)
+        and all(
+            array.dtype in STORED_TYPES
+            and array.size
+            and 1 <= array.ndim <= (3 if name.startswith("lstm.") else 2)
+            and max(array.shape) <= MAX_WIDTH
+            and _is_in_range(array)
+            for name, array in net.arrays.items()
+        )
+    )
+
+
+def _is_in_range(values: NDArray[Any]) -> bool:
+    """False for NaN too."""
+    return bool(np.all(np.abs(values) <= MAX_MAGNITUDE))

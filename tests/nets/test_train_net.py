@@ -100,6 +100,13 @@ def test_the_net_to_adapt_is_never_overwritten(takes, tmp_path):
         run("train-net", takes, "--net", tmp_path / "a.npz", "-o", tmp_path / "a.npz")
 
 
+def test_an_output_that_cannot_be_written_is_refused_before_any_take_is_read(tmp_path):
+    (tmp_path / "file").touch()
+
+    with pytest.raises(MelodiaError, match="cannot write it"):
+        run("train-net", tmp_path / "no takes", "-o", tmp_path / "file" / "new" / "me.npz")
+
+
 @pytest.mark.parametrize(
     ("words", "cause"),
     [

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from melodia.cli.file_options import AllowIncludes, Fields
 from melodia.cli.output import say, warn
 
 
@@ -14,18 +15,22 @@ def command(
     out: Annotated[
         Path, typer.Option("--out", "-o", help="CSV file to write, with a row for each written note.")
     ],
+    fields: Fields = None,
+    allow_includes: AllowIncludes = False,
 ) -> None:
     """Match a take to its score, note by note."""
     from melodia.csv_table import csv_bytes
     from melodia.files import refuse_overwrite, write_bytes
-    from melodia.formats import read_score
+    from melodia.formats import MIDI_SUFFIXES, read_score
     from melodia.formats.midi import read_take
     from melodia.takes import align
     from melodia.takes.pairs import describe, pair_columns
 
     refuse_overwrite(out, score, take)
-    written, played = read_score(score), read_take(take)
-    for path, notices in ((score, written.notices), (take, played.score.notices)):
+    written, played = read_score(score, fields=fields, allow_includes=allow_includes), read_take(take)
+    is_swapped = written.is_performance and score.suffix.lower() in MIDI_SUFFIXES
+    remarks = ["this is someone's playing; the score comes first"] if is_swapped else written.notices
+    for path, notices in ((score, remarks), (take, played.score.notices)):
         for notice in notices:
             warn(f"{path}: {notice}")
     alignment = align(written, played, str(take))

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from melodia.cli.file_options import AllowIncludes, Fields
 from melodia.cli.output import say
 
 
@@ -15,14 +16,17 @@ def command(
     takes: Annotated[list[Path], typer.Argument(help="MIDI recordings of the same piece.")],
     score: Annotated[Path, typer.Option(help="The score that they all play.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")] = False,
+    fields: Fields = None,
+    allow_includes: AllowIncludes = False,
 ) -> None:
     """Say how close a performance comes to pianists' takes."""
     from melodia.formats import read_score
     from melodia.formats.midi import read_take
     from melodia.takes import Piece, Take, align, compare
     from melodia.takes.comparing import MEASURES
+    from melodia.takes.figures import figure, figure_lines
 
-    written = read_score(score)
+    written = read_score(score, fields=fields, allow_includes=allow_includes)
     played = {path: read_take(path) for path in takes}
     aligned = tuple(Take(path, take, align(written, take, str(path))) for path, take in played.items())
     result = compare(read_take(performance), Piece(score.stem, score, written, aligned), str(performance))
@@ -33,15 +37,8 @@ def command(
             )
         )
         return
-    say(" " * 14 + "".join(f"{name:>13}" for name in MEASURES))
     rows = {"with the takes": result.agreement, "take with take": result.pianists, "spread": result.spread}
-    for label, row in rows.items():
-        say(f"{label:14}" + "".join(f"{_figure(value):>13}" for value in row.values()))
-    likeness = "needs two takes" if len(aligned) == 1 else _figure(result.likeness)
-    say(
-        f"mean r {_figure(result.mean_r)}, likeness {likeness}, {result.found:.1%} of the score's notes found"
-    )
-
-
-def _figure(value: float) -> str:
-    return "-" if math.isnan(value) else f"{value:.3f}"
+    for line in figure_lines(MEASURES, {label: row.values() for label, row in rows.items()}):
+        say(line)
+    likeness = "needs two takes" if len(aligned) == 1 else figure(result.likeness)
+    say(f"mean r {figure(result.mean_r)}, likeness {likeness}, {result.found:.1%} of the score's notes found")

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from melodia.cli.output import progress, say, warn
+from melodia.cli import teachers
+from melodia.cli.output import progress, say
 
 
 def command(
@@ -35,21 +36,17 @@ def command(
     from melodia.rules.fitting import agreement, fit_rules
     from melodia.rules.preset import rule_name
     from melodia.rules.preset_file import preset_path
-    from melodia.takes import load_pieces
     from melodia.takes.comparing import CURVES
 
     if out.suffix.lower() != ".toml":
         raise MelodiaError(f"{out}: a preset's name must end in .toml")
     start, kept = load_preset(preset), [rule_name(name) for name in keep.replace(",", " ").split()]
     refuse_overwrite(out, preset_path(preset))
-    with progress("Aligning") as advance:
-        pieces, skipped = load_pieces(folder, advance, every_score=every_score)
-    for line in skipped:
-        warn(f"skipped {line}")
+    teachers.refuse_unwritable(out)
+    pieces = teachers.read_pieces([folder], None, every_score=every_score)
     with progress("Fitting") as advance:
         fitted = fit_rules(pieces, start, kept, advance)
-    takes = len({take.path for piece in pieces for take in piece.takes})
-    description = f"Fitted to {takes} {'take' if takes == 1 else 'takes'}"
+    description = f"Fitted to {teachers.describe(pieces)}"
     save_preset(replace(fitted, description=description), out)
 
     def row(label: str, before: float, after: float) -> None:

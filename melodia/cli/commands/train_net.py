@@ -1,22 +1,20 @@
 """melodia train-net"""
 
-import math
 from collections.abc import Mapping, Sequence
-from importlib.util import find_spec
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from melodia.cli import teachers
-from melodia.cli.output import progress, say, warn
+from melodia.cli.output import Progress, progress, say, warn
 from melodia.errors import MelodiaError, unknown_name
 
 if TYPE_CHECKING:
-    from melodia.deviations import Performer
+    from melodia.nets.learning import Figures
     from melodia.nets.net import Net
-    from melodia.nets.perceptron.patterns import Patterns
-    from melodia.takes import Comparison, Piece
+    from melodia.rules import Preset
 
 FUZZY = "fuzzy"
 
@@ -33,7 +31,8 @@ def command(
         str | None,
         typer.Option(
             metavar="NAME",
-            help="Train from scratch: feed-forward, ecological, ecological-predictive, fuzzy or pianist.",
+            help="Train from scratch: feed-forward, ecological, ecological-predictive, fuzzy, or pianist"
+            " (which needs the train extra).",
         ),
     ] = None,
     net: Annotated[
@@ -55,10 +54,8 @@ def command(
     seed: Annotated[int, typer.Option(min=0, help="The same seed trains the same model.")] = 0,
 ) -> None:
     """Learn a player's style from takes, or train a net from scratch on takes, rules or tables."""
-    from melodia.files import locate, refuse_overwrite
-    from melodia.nets.net import DEFAULT_NET, PERCEPTRONS, SHIPPED_NETS, load_net, save_net
+    from melodia.nets.net import PERCEPTRONS, SHIPPED_NETS, save_net
     from melodia.nets.perceptron.pattern_table import TABLE_SUFFIXES
-    from melodia.nets.perceptron.patterns import take_patterns
     from melodia.rules.preset import plain_name
 
     teacher = teachers.rule_teacher(from_rules, rules, weights, preset)
@@ -69,7 +66,6 @@ def command(
     suffix = ".fuzzy" if arch == FUZZY else ".npz"
     for is_wrong, cause in (
         (out.suffix.lower() != suffix, f"{out}: the name of this kind of model must end in {suffix}"),
-        (out.is_dir(), f"{out}: is a folder"),
         (
             net and arch,
             "--net is adapted to folders of takes, so it goes with no --arch, table or --from-rules",
@@ -83,6 +79,7 @@ def command(
     ):
         if is_wrong:
             raise MelodiaError(cause)
+    teachers.refuse_unwritable(out)
 
     provenance = {"credit": credit, "terms": terms}
     if arch == FUZZY:
@@ -90,86 +87,63 @@ def command(
         say(f"Wrote {out}. Play with: melodia render SCORE --fuzzy-rules {out}")
         return
     if arch is None:
-        base = load_net(net or DEFAULT_NET)
-        refuse_overwrite(out, locate(net or DEFAULT_NET, "net", "models", ".npz"))
-        if base.is_taught_by_rules:
-            raise MelodiaError(
-                f"{net}: was taught by the rules, so it cannot be adapted; try melodia fit-rules"
-            )
-        learnt = _adapt(
-            base, teachers.read_pieces(sources, score), "default" if net is None else "before", seed
-        )
-    elif arch == DEFAULT_NET:
-        learnt = _train_pianist(sources, score, seed)
-    elif tables:
-        learnt = _train(arch, _read_tables(tables), seed)
-    elif teacher:
-        from melodia.nets.perceptron.teaching import patterns_of_rules, with_disguises
-
-        scores = with_disguises(teachers.read_teaching_scores(sources, score), seed)
-        learnt = _train(arch, list(patterns_of_rules(scores, teacher)), seed)
+        learnt = _adapt(net, sources, score, seed, out)
+    elif tables or teacher:
+        learnt = _from_patterns(arch, sources, score, seed, teacher)
     else:
-        pieces = teachers.read_pieces(sources, score)
-        learnt = _train(arch, list(map(take_patterns, pieces)), seed, pieces)
+        learnt = _from_takes(arch, sources, score, seed)
     save_net(learnt.credited(provenance), out)
     say(f"Wrote {out}. Play with: melodia render SCORE --net {out}")
 
 
-def _adapt(base: "Net", pieces: "Sequence[Piece]", label: str, seed: int) -> "Net":
-    from melodia.nets.player.adapting import adapt
+def _adapt(name: str | None, folders: Sequence[Path], score: str | None, seed: int, out: Path) -> "Net":
+    from melodia.files import locate, refuse_overwrite
+    from melodia.nets.learning import Figures
+    from melodia.nets.net import DEFAULT_NET, load_net
+    from melodia.nets.player.adapting import adapt, require_adaptable
 
+    base = load_net(name or DEFAULT_NET)
+    refuse_overwrite(out, locate(name or DEFAULT_NET, "net", "models", ".npz"))
+    require_adaptable(base, name or DEFAULT_NET)
+    pieces = teachers.read_pieces(folders, score)
     with progress("Learning the player's habits") as advance:
         adapted = adapt(base, pieces, seed, advance)
-    _report({label: adapted.before, "adapted": adapted.after})
+    _report(Figures(adapted.before, adapted.after), "adapted", "before" if name else "default")
     if adapted.net is base:
         warn("Nothing that these takes taught held on other music, so the model plays as before.")
     return adapted.net
 
 
-def _train_pianist(folders: Sequence[Path], score: str | None, seed: int) -> "Net":
-    if find_spec("torch") is None:
-        raise MelodiaError(
-            "--arch pianist needs PyTorch: pip install torch. To adapt pianist, leave out --arch"
-        )
-    from melodia.nets.pianist.training import train_pianist
+def _from_takes(arch: str, folders: Sequence[Path], score: str | None, seed: int) -> "Net":
+    from melodia.nets.learning import learn_from_takes, require_torch
+    from melodia.nets.net import DEFAULT_NET
 
+    if arch == DEFAULT_NET:
+        require_torch()  # before the aligning, which takes minutes
     pieces = teachers.read_pieces(folders, score)
-    with progress("Training") as advance:
-        net, held_out = train_pianist(pieces, seed, advance)
-    _report_beside_default("new", net, held_out)
+    with _training(arch) as advance:
+        net, figures = learn_from_takes(arch, pieces, seed, advance)
+    _report(figures, arch)
     return net
 
 
-def _read_tables(paths: Sequence[Path]) -> "list[Patterns]":
-    from melodia.nets.perceptron.pattern_table import read_patterns
+def _from_patterns(
+    arch: str, sources: Sequence[Path], score: str | None, seed: int, teacher: "Preset | None"
+) -> "Net":
+    from melodia.nets.learning import learn_from_patterns
+    from melodia.nets.perceptron.teaching import patterns_of_rules, with_disguises
+    from melodia.takes.figures import figure_lines
 
-    patterns = []
-    for path in paths:
-        table = read_patterns(path)
-        if table.ignored:
-            warn(f"{path}: ignored the unknown columns {', '.join(table.ignored):.200}")
-        patterns += table.patterns
-    return patterns
-
-
-def _train(arch: str, patterns: "Sequence[Patterns]", seed: int, pieces: "Sequence[Piece]" = ()) -> "Net":
-    """`pieces` are those that gave the patterns, if any did."""
-    from melodia.nets.folds import only_in
-    from melodia.nets.perceptron.teaching import split_patterns, with_rubato_of
-    from melodia.nets.perceptron.training import train_perceptrons
-
-    split = split_patterns(patterns)
-    warn(f"Training {arch} on {split.taught_rows:,} rows")
-    with progress("Training") as advance:
-        net, agreement = train_perceptrons(arch, split.taught, split.held_out, seed, advance)
-    if pieces:
-        held_out = list(filter(None, map(only_in, pieces, split.held_steps)))
-        net = with_rubato_of(net, held_out)
-        _report_beside_default(arch, net, held_out)
+    if teacher:
+        scores = with_disguises(teachers.read_teaching_scores(sources, score), seed)
+        patterns = list(patterns_of_rules(scores, teacher))
     else:
-        say("correlation with the targets on held-out music")
-        for name, value in agreement.items():
-            say(f"{name:22}{_figure(value)}")
+        patterns = teachers.read_tables(sources)
+    with _training(arch) as advance:
+        net, agreement = learn_from_patterns(arch, patterns, seed, advance)
+    say("correlation with the targets on held-out music")
+    for line in figure_lines(["r"], {name: [value] for name, value in agreement.items()}):
+        say(line)
     return net
 
 
@@ -177,53 +151,39 @@ def _tune_fuzzy(
     folders: Sequence[Path], score: str | None, start: str | None, provenance: Mapping[str, str], out: Path
 ) -> None:
     from melodia.files import refuse_overwrite
-    from melodia.fuzzy.inference import Controller
-    from melodia.fuzzy.performer import RESTATED_BASE, FuzzyPerformer, find_rule_base, load_rule_base
-    from melodia.fuzzy.tuning import tune_rule_base
+    from melodia.fuzzy.performer import RESTATED_BASE, find_rule_base, load_rule_base
     from melodia.fuzzy.writing import inherited_remarks, save_rule_base
-    from melodia.takes import split_pieces
+    from melodia.nets.learning import learn_rule_base
 
     name = RESTATED_BASE if start is None else start
     base = load_rule_base(name)
     refuse_overwrite(out, find_rule_base(name))
     pieces = teachers.read_pieces(folders, score, every_score=False)
-    taught, held_out = split_pieces(pieces, 0.1)
-    with progress("Tuning") as advance:
-        tuned = tune_rule_base(taught, base, advance)
-    _report_beside_default(FUZZY, FuzzyPerformer(Controller.of(tuned)), held_out)
-    if held_out:
-        with progress("Tuning on all the pieces") as advance:
-            tuned = tune_rule_base(pieces, base, advance)
+    with _training(FUZZY) as advance:
+        tuned, figures = learn_rule_base(base, pieces, advance)
+    _report(figures, FUZZY)
     remarks = [f"Tuned from {Path(name).name} on {teachers.describe(pieces)}."]
     remarks += [f"{key.title()}: {text}" for key, text in provenance.items() if text]
     save_rule_base(tuned, out, remarks + inherited_remarks(find_rule_base(name)))
 
 
-def _report_beside_default(label: str, performer: "Performer", pieces: "Sequence[Piece]") -> None:
-    from melodia.interpretation import Interpretation
-    from melodia.nets.net import DEFAULT_NET, load_net
-    from melodia.takes import compare, summarise
+def _training(arch: str) -> AbstractContextManager[Progress]:
+    warn(f"Training {arch}")  # the bar shows on a terminal only
+    return progress("Training")
 
-    if not pieces:
+
+def _report(figures: "Figures | None", label: str, label_before: str = "default") -> None:
+    from melodia.takes.comparing import MEASURES
+    from melodia.takes.figures import figure_lines
+
+    if figures is None:
         warn("There was too little music to hold any out, so there are no figures.")
         return
-    _report(
-        {
-            name: summarise([compare(Interpretation(each).perform(piece.score), piece) for piece in pieces])
-            for name, each in (("default", load_net(DEFAULT_NET)), (label, performer))
-        }
-    )
-
-
-def _report(comparisons: "Mapping[str, Comparison]") -> None:
-    from melodia.takes.comparing import MEASURES
-
+    rows = {
+        name: [*each.agreement.values(), each.mean_r]
+        for name, each in zip((label_before, label), figures, strict=True)
+    }
+    rows["  its spread"] = list(figures.after.spread.values())
     say("agreement with the takes on held-out music")
-    say(" " * 22 + "".join(f"{name:>13}" for name in (*MEASURES, "mean r")))
-    for label, each in comparisons.items():
-        say(f"{label:22}" + "".join(map(_figure, (*each.agreement.values(), each.mean_r))))
-    say(f"{'  its spread':22}" + "".join(map(_figure, each.spread.values())))
-
-
-def _figure(value: float) -> str:
-    return ("-" if math.isnan(value) else f"{value:.3f}").rjust(13)
+    for line in figure_lines((*MEASURES, "mean r"), rows):
+        say(line)

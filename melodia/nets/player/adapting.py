@@ -13,10 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from melodia.analysis import Attributes
+from melodia.errors import MelodiaError
 from melodia.nets.columns import shifted
 from melodia.nets.folds import LEAST_WORKS, step_folds
 from melodia.nets.gains import TIMING_OUTPUTS, lively_gain
-from melodia.nets.net import Net
+from melodia.nets.net import MAX_ADAPTATIONS, Net
 from melodia.nets.perceptron.patterns import take_outputs
 from melodia.nets.perceptron.rows import rows_of
 from melodia.nets.player.boosting import boost
@@ -59,6 +60,7 @@ def adapt(
     base: Net, pieces: Sequence[Piece], seed: int = 0, progress: Callable[[int, int], None] | None = None
 ) -> Adapted:
     """Adapt a net that was trained on takes to those of another player."""
+    require_adaptable(base)
     analysed = [Attributes(piece.score) for piece in pieces]
     predictions = [base.predict(attributes) for attributes in analysed]
     names, evidence = _gather(pieces, analysed, predictions)
@@ -89,6 +91,16 @@ def adapt(
         before,
         after,
     )
+
+
+def require_adaptable(base: Net, name: str = "the net") -> None:
+    """Raise, under `name`, for a net that `adapt` cannot start from."""
+    if base.is_taught_by_rules:
+        raise MelodiaError(f"{name}: was taught by the rules, so it cannot be adapted; try melodia fit-rules")
+    if len(base.metadata.get("habits", [])) >= MAX_ADAPTATIONS:
+        raise MelodiaError(
+            f"{name}: was adapted {MAX_ADAPTATIONS} times, which is the limit; adapt afresh to all the takes"
+        )
 
 
 def _gather(

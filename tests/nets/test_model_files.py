@@ -1,0 +1,104 @@
+"""A damaged model file plays, or is refused in one line."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from melodia.analysis import Attributes
+from melodia.array_file import save_arrays
+from melodia.errors import MelodiaError
+from melodia.nets.net import MAX_ADAPTATIONS, SHIPPED_NETS, load_net, save_net
+from melodia.nets.player import adapting
+from tests.nets.player import played_piece
+from tests.takes.playing import music
+
+DAMAGES = {
+    "huge": lambda array: array.astype(float) * 1e300,
+    "large": lambda array: array * 1e4,
+    "empty": lambda array: array[..., :0],
+    "one row": lambda array: array[:1],
+    "column": lambda array: array[..., None],
+    "row": lambda array: array[None],
+    "turned": lambda array: array.T,
+    "truth": lambda array: array > 0,
+    "one number": lambda array: array.ravel()[0],
+}
+
+
+@pytest.fixture(scope="module")
+def adapted():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(adapting, "TREES", dict.fromkeys(adapting.TREES, 10))
+        patch.setattr(adapting, "PEDAL_TREES", 2)
+        net = adapting.adapt(load_net("pianist"), [played_piece(Path(), seed) for seed in range(3)]).net
+    assert net.metadata["habits"]
+    return net
+
+
+@pytest.fixture(scope="module")
+def path(tmp_path_factory):
+    return tmp_path_factory.mktemp("models") / "mine.npz"
+
+
+@pytest.mark.parametrize("name", SHIPPED_NETS)
+def test_a_copy_of_a_shipped_net_is_within_the_limits(name, path):
+    save_net(load_net(name), path)
+
+    assert load_net(path).architecture == name
+
+
+@given(data=st.data(), damage=st.sampled_from(list(DAMAGES)))
+def test_a_damaged_array_plays_or_is_refused_by_name(adapted, path, data, damage):
+    name, score = data.draw(st.sampled_from(list(adapted.arrays))), music(2)
+    save_net(replace(adapted, arrays=adapted.arrays | {name: DAMAGES[damage](adapted.arrays[name])}), path)
+
+    try:
+        net = load_net(path)
+    except MelodiaError as error:
+        assert str(error).startswith(f"{path}: a damaged model")
+    else:
+        assert np.isfinite(net.deviations(Attributes(score)).level_db).sum() == len(score.notes)
+
+
+@pytest.mark.parametrize(
+    ("metadata", "arrays", "cause"),
+    [
+        ({}, {"habits.0.level_db.leaf": np.zeros((10**12, 0), np.float32)}, "too large"),
+        ({}, {"lstm.state_weight": np.zeros((2, 5000, 1), np.float32)}, "too large"),
+        ({"habits": [["pitch"] * 5000]}, {}, "too large"),
+        ({"habits": [[]] * 21}, {}, "too large"),
+        ({}, {"step_out.bias": np.zeros((3, 1))}, "do not fit"),
+        ({"note_inputs": ["colour"]}, {}, "asks for 'colour'"),
+    ],
+)
+def test_the_cause_is_named(adapted, path, metadata, arrays, cause):
+    save_net(replace(adapted, metadata=adapted.metadata | metadata, arrays=adapted.arrays | arrays), path)
+
+    with pytest.raises(MelodiaError, match=cause):
+        load_net(path)
+
+
+def test_a_file_cut_short_is_refused(adapted, path):
+    save_net(adapted, path)
+    path.write_bytes(path.read_bytes()[:-1000])
+
+    with pytest.raises(MelodiaError, match="damaged"):
+        load_net(path)
+
+
+def test_a_newer_file_is_refused(path):
+    save_arrays(path, "net", 2, {}, {})
+
+    with pytest.raises(MelodiaError, match="newer melodia"):
+        load_net(path)
+
+
+def test_adapting_stops_at_the_limit_of_what_can_be_loaded(adapted):
+    worn = replace(adapted, metadata=adapted.metadata | {"habits": [[]] * MAX_ADAPTATIONS})
+
+    with pytest.raises(MelodiaError, match="adapted 20 times"):
+        adapting.adapt(worn, [])
