@@ -103,6 +103,8 @@ class Desk(App[None]):
 
     def change(self, settings: Settings) -> None:
         """Take new settings, which can be undone."""
+        if self._message.has_class("-error"):  # or it would seem to be about this change
+            self.say("")
         if self.piece is None:
             self._first_settings = settings
             self.knobs.show(settings)
@@ -135,9 +137,7 @@ class Desk(App[None]):
             self.piece = piece
             self.wish_for(piece.wish)
             self.redraw()
-            played = ("It is a performance already, so it is shown as it is; f performs it again.",)
-            notices = (*piece.score.notices, *played * piece.score.is_performance)
-            self.say(" ".join([f"Opened {named}: {len(piece.score.notes):,} notes, {piece.bars}.", *notices]))
+            self.say(piece.introduction)
 
     @work
     async def listen(self, *, is_wanted: bool | None = None) -> None:

@@ -10,6 +10,7 @@ from melodia.analysis import Attributes
 from melodia.deviations import Deviations
 from melodia.errors import MelodiaError
 from melodia.formats import find_score, read_score
+from melodia.formats.midi.recovery import PLAYED_NOTICE
 from melodia.interpretation import Amount, Interpretation
 from melodia.performance import Performance
 from melodia.rules import Preset
@@ -17,6 +18,7 @@ from melodia.studio.settings import Settings
 from melodia.views.bars import Bars
 from melodia.views.chart import Chart, chart_performance, check_has_notes
 from melodia.views.curves import Ruler
+from melodia.wording import counted
 
 MOST_NOTES_IN_VIEW = 200  # at first: about what a terminal can show one by one
 
@@ -86,6 +88,15 @@ class Piece:
     def title(self) -> str:
         """The written title, or the file's name."""
         return self.score.title or str(Path(*self.named.parts[-2:]))
+
+    @property
+    def introduction(self) -> str:
+        """What to say when it opens."""
+        played = PLAYED_NOTICE.partition("{}")[0]  # that notice is about rendering it again
+        lines = [f"Opened {self.named}: {counted(len(self.score.notes), 'note')}, {self.bars}."]
+        if self.score.is_performance:
+            lines.append("It is a performance already, so it is shown as it is; f performs it again.")
+        return " ".join([*lines, *(each for each in self.score.notices if not each.startswith(played))])
 
     @property
     def is_unsaved(self) -> bool:

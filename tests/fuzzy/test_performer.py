@@ -201,3 +201,11 @@ def test_the_shares_of_any_interpretation_add_up_to_it(options, some_names):
 def test_refusals(options, message):
     with pytest.raises(MelodiaError, match=message):
         interpret(**options)
+
+
+def test_a_rule_base_typed_after_fuzzy_is_refused_before_anything_is_written(run, tmp_path):
+    code, _, err = run("render", "fur-elise", "--fuzzy", "mine.fuzzy")
+
+    assert code == 1
+    assert "write --fuzzy-rules mine.fuzzy" in err
+    assert list(tmp_path.iterdir()) == []

@@ -213,6 +213,9 @@ async def test_bad_input_gives_messages(user):
     await user.sees("preset piano")
     assert not user.app.piece.is_unsaved
 
+    await user.answer("m", "sad")
+    await user.until(lambda: "cannot write it" not in user.screen)
+
 
 @in_studio("scale.melodia", rules="high-loud=3")
 async def test_listening_from_a_bar_performed_and_flat(user):

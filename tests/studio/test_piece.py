@@ -2,9 +2,10 @@ from pathlib import Path
 
 import pytest
 
-from melodia import interpret, read_score
+from melodia import interpret, perform, read_score, write
+from melodia.devices import load_device
 from melodia.errors import MelodiaError
-from melodia.formats.midi import midi_bytes
+from melodia.formats.midi import midi_bytes, read_take
 from melodia.studio.knobs import OTHER_KNOBS, RULE_KNOBS
 from melodia.studio.paths import browse, free_name, typed_path
 from melodia.studio.piece import Piece, Reading, Wish
@@ -41,6 +42,17 @@ def test_the_flat_score_keeps_the_chosen_tempo_but_not_the_mood():
     flat = Piece(Path("gymnopedie"), settings).carry_out(Wish(settings, is_flat=True)).heard
 
     assert midi_bytes(flat) == midi_bytes(interpret(amount=0, tempo=0.5).perform(read_score("gymnopedie")))
+
+
+def test_a_file_made_for_a_device_is_heard_as_it_is(tmp_path):
+    device, made = load_device("disklavier"), tmp_path / "made.mid"
+    write(perform("fur-elise", preset="piano", mood="sad"), made, device=device)
+
+    piece = Piece(made, settings_of(preset="piano"))
+
+    assert sorted(device.adapt(piece.result.heard).notes.velocity) == sorted(read_take(made).notes.velocity)
+    assert "shown as it is" in piece.introduction
+    assert "expression is added" not in piece.introduction
 
 
 def test_a_note_list_is_read_with_the_given_fields(tmp_path):

@@ -9,6 +9,7 @@ import typer
 from melodia.cli.file_options import AllowIncludes, DeviceName, Fields, Soundfont
 from melodia.cli.output import fail, progress, say, warn
 from melodia.cli.performer_options import takes_interpretation
+from melodia.errors import MelodiaError
 from melodia.wording import counted, minutes_and_seconds
 
 if TYPE_CHECKING:
@@ -59,6 +60,11 @@ def command(
     from melodia.batch import FileOptions, run_jobs
     from melodia.output_names import plan_jobs
 
+    for path in scores:
+        if (
+            path.suffix.lower() == ".fuzzy" and not path.is_dir()
+        ):  # or the others would play by the wrong base
+            raise MelodiaError(f"{path}: a rule base is not a score; write --fuzzy-rules {path}")
     options = FileOptions(fixed_tempo, None, soundfont, table, fields, allow_includes)
     if device is not None:
         from melodia.devices import load_device
