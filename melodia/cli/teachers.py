@@ -60,7 +60,7 @@ def read_pieces(folders: Sequence[Path], score: str | None, *, every_score: bool
     pieces = []
     for folder in folders:
         if not is_folder(folder):
-            hint = "; to learn from scores alone, use train-net --from-rules" * os.path.isfile(folder)
+            hint = "; to learn from scores alone, use train-net --from-rules" * os.path.lexists(folder)
             raise MelodiaError(f"{folder}: not a folder of scores and takes{hint}")
         with progress("Aligning") as advance:
             loaded = load_pieces(

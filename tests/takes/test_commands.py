@@ -86,6 +86,11 @@ def test_align_never_overwrites_the_take(folder):
         run(align, folder / "score.mid", folder / "half.mid", "-o", folder / "half.mid")
 
 
+def test_align_never_writes_its_table_over_another_take(folder):
+    with pytest.raises(MelodiaError, match="writes a CSV table"):
+        run(align, folder / "score.mid", folder / "whole.mid", "-o", folder / "half.mid")
+
+
 def test_compare_prints_strict_json(folder):
     said = run(compare, folder / "whole.mid", folder / "whole.mid", "--score", folder / "score.mid", "--json")
 

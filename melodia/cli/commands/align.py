@@ -7,6 +7,7 @@ import typer
 
 from melodia.cli.file_options import AllowIncludes, Fields
 from melodia.cli.output import say, warn
+from melodia.errors import MelodiaError
 
 
 def command(
@@ -27,6 +28,8 @@ def command(
     from melodia.takes.pairs import describe, pair_columns
 
     refuse_overwrite(out, score, take)
+    if out.suffix.lower() in MIDI_SUFFIXES:  # most likely another take
+        raise MelodiaError(f"{out}: align writes a CSV table, not MIDI; name it pairs.csv, say")
     written, played = read_score(score, fields=fields, allow_includes=allow_includes), read_take(take)
     is_swapped = written.is_performance and score.suffix.lower() in MIDI_SUFFIXES
     remarks = ["this is someone's playing; the score comes first"] if is_swapped else written.notices
