@@ -14,6 +14,7 @@ from melodia.errors import MelodiaError
 from melodia.files import read_bytes, write_bytes
 
 MAX_UNPACKED_BYTES = 256 * 2**20
+MAX_ARRAYS, MAX_METADATA_BYTES = 10_000, 4 * 2**20
 _METADATA = "metadata"
 
 
@@ -44,6 +45,11 @@ def load_arrays(path: Path, kind: str, newest_version: int) -> ArrayFile:
     damaged = MelodiaError(f"{path}: not a melodia {kind} file, or a damaged one")
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            if (
+                len(archive.infolist()) > MAX_ARRAYS
+                or archive.getinfo(f"{_METADATA}.npy").file_size > MAX_METADATA_BYTES
+            ):
+                raise damaged
             if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
                 raise MelodiaError(f"{path}: unpacks to more than the limit of {MAX_UNPACKED_BYTES >> 20} MB")
             arrays = {

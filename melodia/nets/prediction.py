@@ -19,6 +19,7 @@ SOFTEST_DB, LOUDEST_DB = -13.0, 16.0  # velocities 20 and 119
 PASSAGE_REACH_S = 1.5
 PASSAGE_FREEDOM_DB = 3.0  # about one dynamic mark
 MAX_COMPRESSION = 0.5  # notation programs export about twice the range of dynamics that pianists play
+MAX_LIFT_DB = 4.0  # so that a written pianissimo stays soft, however loud the rest is
 FAINT_DETAIL_DB = 1.0
 LEAST_ACCENT_DB = 1.5
 DECORATION_DB = -1.5
@@ -97,7 +98,10 @@ def _level_db(prediction: Prediction, attributes: Attributes) -> Floats:
         undone = -nearby((change - nearby(change)) * detail) / (nearby(detail**2) + FAINT_DETAIL_DB**2)
         change += np.maximum(undone - MAX_COMPRESSION, 0) * detail
         passage, inward = nearby(change), -MAX_COMPRESSION * nearby(written - written.mean())
-        lowest, highest = np.minimum(inward, -PASSAGE_FREEDOM_DB), np.maximum(inward, PASSAGE_FREEDOM_DB)
+        lowest, highest = (
+            np.minimum(inward, -PASSAGE_FREEDOM_DB),
+            inward.clip(PASSAGE_FREEDOM_DB, MAX_LIFT_DB),
+        )
         change -= passage - passage.clip(lowest, highest)
     level = written + change
     level = np.where(

@@ -30,6 +30,10 @@ def test_a_net_cannot_swap_soft_and_loud():
     assert_allclose([level_db[0], level_db[-1]], [3.125, -3.125])  # halfway to the mean, 6.25 dB off
 
 
+def test_the_softest_passage_is_lifted_by_four_decibels_at_most():
+    assert played("!ppp c*16 !fff c*64").level_db[0] == pytest.approx(4)
+
+
 def test_a_net_cannot_flatten_velocities_written_note_by_note():
     change_db = played("{!ff c !pp d}*16").level_db[8:24]
 

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from melodia.cli.file_options import AllowIncludes, Fields
 from melodia.cli.output import progress, say, warn
 from melodia.errors import MelodiaError
 
@@ -16,6 +17,8 @@ def command(
     ] = None,
     freedom: Annotated[float, typer.Option(help="From 0, as written, to 1, moving all that can move.")] = 0.5,
     seed: Annotated[int, typer.Option(min=0, help="Each seed gives another variation.")] = 0,
+    fields: Fields = None,
+    allow_includes: AllowIncludes = False,
 ) -> None:
     """Vary a melody's rhythm, as far as it can still be recognised note for note."""
     from melodia.files import refuse_overwrite
@@ -26,7 +29,7 @@ def command(
     out = out or Path(f"{path.stem}-varied.mid")
     check_output(out)
     refuse_overwrite(out, path)
-    score = read_score(path)
+    score = read_score(path, fields=fields, allow_includes=allow_includes)
     try:
         with progress("Varying") as report:
             variation = vary_rhythm(score, freedom, seed, report)
