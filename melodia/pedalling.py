@@ -92,7 +92,7 @@ def _press_and_lift(choices: Ints, position_s: Floats) -> Floats:
     is_down = padded != Pedalling.UP
     breaks = ~is_down[1:] | ~is_down[:-1] | (padded[1:] == Pedalling.CHANGE)
     pressed, lifted = np.flatnonzero(breaks & is_down[1:]), np.flatnonzero(breaks & is_down[:-1])
-    press_s = position_s[pressed] + np.clip(0.4 * np.diff(position_s)[pressed], 0.04, 0.13)
+    press_s = position_s[pressed] + np.clip(0.4 * np.diff(position_s)[pressed], 0.025, 0.13)
     lift_s = np.minimum(
         position_s[lifted], np.append(press_s[1:], np.inf)[: len(lifted)] - LEAST_ADDED_LIFT_S
     )

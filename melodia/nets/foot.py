@@ -7,7 +7,6 @@ from melodia.deviations import Pedalling
 from melodia.nets.columns import shifted
 from melodia.table import Floats, Ints
 
-SURE_ENOUGH = 0.55  # in doubt, clear is better than blurred
 LEAST_HOLD_S = 0.25
 CHANGE_DUE = 0.55  # the summed probability at which a change falls due
 NEW_CHORD_BONUS = 0.12
@@ -21,7 +20,7 @@ def choose_pedal(down: Floats, change: Floats, attributes: Attributes) -> Ints:
     """
     timeline = attributes.timeline
     onset_s = timeline.onset_s
-    is_down = down >= SURE_ENOUGH
+    is_down = down >= 0.5
     urge = change + NEW_CHORD_BONUS * attributes.harmony.chord_start
     is_peak = (urge >= shifted(urge, -1)) & (urge >= shifted(urge, 1)) & (urge > NEW_CHORD_BONUS)
     candidates = np.flatnonzero(is_down & (timeline.chord_size > 0) & (is_peak | (urge > 0.5)))

@@ -31,7 +31,7 @@ TEACHER_DECAY, PUPIL_DECAY = 0.75, 0.05
 LEARNING_RATE, WARM_UP_UPDATES = 5e-3, 50
 HELD_OUT_SHARE = 0.03
 LEAST_PIECE_S = 10.0
-WANTED_SPREADS = {"rubato": 0.92, "loudness": 0.92, "articulation": 0.88}  # new music gets a tenth less
+WANTED_SPREADS = {"rubato": 0.92, "loudness": 0.92, "articulation": 0.88}
 GAINS = (0.5, 2.0)
 
 
