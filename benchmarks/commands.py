@@ -13,13 +13,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
-
-from csound import save_score
-from notation import score_text
-
-import melodia
-from rules import two_hands
 
 COPY = "import numpy, mido; mido.MidiFile('score.mid').save('copy.mid')"
 PRELUDE = """
@@ -96,6 +91,12 @@ CASES = {
 
 def prepare(folder: Path, notes: int) -> Path:
     """A folder with the music as MIDI, MusicXML and Csound, and a take of it."""
+    from csound import save_score
+    from notation import score_text
+
+    import melodia
+    from rules import two_hands
+
     folder, score = folder / str(notes), two_hands(notes)
     for path in (folder / "score.mid", folder / "takes/piece/score.mid"):
         melodia.write(melodia.perform(score, amount=0), path)
@@ -137,8 +138,10 @@ def main() -> None:
     parser.add_argument("--sizes", default="30,2500,25000,250000")
     chosen = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
-        folders = {size: prepare(Path(name), size) for size in map(int, chosen.sizes.split(","))}
-        small = prepare(Path(name, "warm-up"), 60)
+        with ProcessPoolExecutor(1) as apart:  # a child's peak memory is never below its parent's
+            sizes = map(int, chosen.sizes.split(","))
+            folders = {size: apart.submit(prepare, Path(name), size).result() for size in sizes}
+            small = apart.submit(prepare, Path(name, "warm-up"), 60).result()
         copy_s = {size: best(folder, "-c", COPY)[0] for size, folder in folders.items()}
         print("mido's copy: " + ", ".join(f"{size:,} notes {each:.3f} s" for size, each in copy_s.items()))
         print(f"{'':18}{'notes':>8}{'command s':>11}{'to copy':>9}{'peak MB':>9}{'Python s':>10}")
