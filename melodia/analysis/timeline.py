@@ -49,6 +49,18 @@ class Timeline:
         return group_max(self.first, self.length_s, self.step_count)
 
     @cached_property
+    def slowness(self) -> Floats:
+        """For each step, the log of the seconds that a quarter note takes as written."""
+        return np.asarray(np.log(np.maximum(self.step_s, 1e-9) / np.diff(self.score.positions_quarters)))
+
+    @cached_property
+    def sounding_share(self) -> Floats:
+        """For each main note, the share of its written value for which the source holds it."""
+        return (
+            self.main.sounding_end_quarters - self.main.sounding_onset_quarters
+        ) / self.main.duration_quarters
+
+    @cached_property
     def chroma(self) -> Floats:
         """How many notes of each pitch class sound in each step: a column per class."""
         size, pitch_class = 12 * (self.step_count + 1), self.main.pitch % 12

@@ -93,13 +93,10 @@ def load_net(name: str | Path) -> Net:
     if not (path.is_file() or path.suffix or len(path.parts) != 1 or path.name.lower() in SHIPPED_NETS):
         raise unknown_name("net", path.name, SHIPPED_NETS)
     path = locate(name, "net", "models", ".npz")
-    metadata, stored = load_arrays(path, "net", FORMAT_VERSION)
+    metadata, arrays = load_arrays(path, "net", FORMAT_VERSION)
     architecture = str(metadata.pop("architecture", ""))
     if architecture not in ARCHITECTURES:
         raise MelodiaError(f"{path}: unknown architecture {architecture!r:.40}; is it from a newer melodia?")
-    arrays = {
-        key: value.astype(np.float32) if value.dtype == np.float16 else value for key, value in stored.items()
-    }
     net = Net(architecture, metadata, arrays)
     if path not in shipped("models", ".npz").values():
         _check(net, path)
@@ -107,7 +104,7 @@ def load_net(name: str | Path) -> Net:
 
 
 def save_net(net: Net, path: Path) -> None:
-    """Write a model file. Float16 arrays are stored as such, and come back as float32."""
+    """Write a model file."""
     save_arrays(path, "net", FORMAT_VERSION, {**net.metadata, "architecture": net.architecture}, net.arrays)
 
 

@@ -206,8 +206,7 @@ def _written(attributes: Attributes) -> Columns:
         "written_level_in_chord",
         (main.level_db - group_max(step, main.level_db, timeline.step_count, -99)[step]) / 4,
     )
-    sounding_share = (main.sounding_end_quarters - main.sounding_onset_quarters) / main.duration_quarters
-    yield "written_shortening", np.where(sounding_share < 0.85, 1 - sounding_share, 0)
+    yield "written_shortening", np.where(timeline.sounding_share < 0.85, 1 - timeline.sounding_share, 0)
 
 
 def _ticks(quarters: Floats) -> Ints:

@@ -70,8 +70,7 @@ def _log_stretch(prediction: Prediction, attributes: Attributes) -> Floats:
         timeline.onset_s <= timeline.position_s[0] + 0.9 * timeline.step_s.sum()
     )
     log_stretch -= np.log((before_end_s @ np.exp(log_stretch) + 1e-9) / (before_end_s.sum() + 1e-9))
-    slowness = np.log(np.maximum(timeline.step_s, 1e-9) / np.diff(attributes.score.positions_quarters))
-    held_back = slowness - window_mean(timeline.onset_s, slowness, 6, 0)
+    held_back = timeline.slowness - window_mean(timeline.onset_s, timeline.slowness, 6, 0)
     return np.where(held_back > 0.15, np.maximum(log_stretch, -held_back / 2), log_stretch)
 
 
@@ -123,6 +122,5 @@ def _articulation(
     share = np.minimum(
         share, np.where(is_staccato, LONGEST_STACCATO, 1 + MAX_OVERLAP_S / np.maximum(length_s, 1e-6))
     )
-    sounding_share = (main.sounding_end_quarters - main.sounding_onset_quarters) / main.duration_quarters
     keeps_length = main.has(Mark.ORNAMENTED) | attributes.score.is_performance
-    return np.where(keeps_length, 0, share / np.maximum(sounding_share, 0.05) - 1)
+    return np.where(keeps_length, 0, share / np.maximum(attributes.timeline.sounding_share, 0.05) - 1)

@@ -202,8 +202,7 @@ def _written(attributes: Attributes) -> Columns:
     main, onset_s, places = timeline.main, timeline.onset_s, score.positions_quarters
     heard = np.maximum.accumulate(np.where(timeline.chord_size > 0, np.arange(len(onset_s)), 0))
     level = group_mean(timeline.first, main.level_db - main.level_db.mean(), len(onset_s))[heard] / 4
-    slowness = np.log(np.maximum(timeline.step_s, 1e-9) / np.diff(places))
-    for name, values in (("written_level", level), ("written_slowness", 3 * slowness)):
+    for name, values in (("written_level", level), ("written_slowness", 3 * timeline.slowness)):
         yield f"{name}_change", values - shifted(values, -1)
         yield f"{name}_change_next", shifted(values, 1) - values
         for reach_s in (1.5, 8):
