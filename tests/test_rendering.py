@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from melodia.deviations import Deviations, Pedalling
+from melodia.level import VELOCITY_PER_DB, velocity_to_db
 from melodia.notes import Notes
 from melodia.rendering import render
 from melodia.score import Part, PedalMarks, Score
@@ -103,3 +104,37 @@ def test_any_deviations_give_a_playable_performance(score, seed, keep_tempo):
 
     assert_playable(performance)
     assert (np.diff(performance.pedal.time_s)[1::2] >= 0.05).all()
+
+
+def test_a_fortissimo_keeps_its_melody_above_its_chords():
+    score = Score(
+        Notes.build([0, 0, 0, 40], 1, [48, 60, 72, 60], level_db=velocity_to_db([80, 127, 127, 127]))
+    )
+
+    notes = render(score, deviate(score, level_db=np.array([0, 15.5, 31, 0]) / VELOCITY_PER_DB)).notes
+
+    assert notes.velocity.tolist() == [80, 119, 127, 127]  # all above 96 is halved, but only near the peak
+
+
+def with_drums(onsets, drum_quarters):
+    drums = Notes.build(np.arange(2 * drum_quarters) / 2, 0.25, 42, part=1)
+    return Score(Notes.build(onsets), (Part(), Part(channel=9, is_piano=False)), fixed_notes=drums)
+
+
+def beats_s(score):
+    slower = deviate(score, stretch=np.full(len(score.positions_quarters) - 1, 0.2))
+    return np.diff(render(score, slower).fixed_notes.onset_s[::2])
+
+
+def test_a_drum_solo_keeps_the_written_tempo():
+    played_s = beats_s(with_drums([*range(4), *range(20, 24)], 24))
+
+    assert_allclose(played_s[[0, 2, 20, 22]], 0.6)
+    assert_allclose(played_s[3:19], 0.5)
+
+
+def test_a_band_does_not_slow_down_before_the_drummer_ends_the_piece():
+    played_s = beats_s(with_drums(range(48), 64))
+
+    assert_allclose(played_s[:15], 0.6)
+    assert_allclose(played_s[15:], 0.5)
