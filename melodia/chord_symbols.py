@@ -47,15 +47,15 @@ def pitch_class(name: str) -> int:
 
 
 @lru_cache(maxsize=1024)
-def parse_chord(symbol: str) -> Chord | None:
-    """The chord that a symbol such as F#m7b5 or Bb7/D names, or None for N.C."""
+def parse_chord(symbol: str) -> Chord:
+    """The chord that a symbol such as F#m7b5 or Bb7/D names. N.C. has no intervals."""
     if len(symbol) > MAX_SYMBOL_CHARACTERS:
         raise MelodiaError(
             f"chord {symbol[:12]!r}... is over the limit of {MAX_SYMBOL_CHARACTERS} characters"
         )
     text = symbol.strip().translate(_SIGNS)
     if re.sub(r"[.\s]", "", text).lower() in ("nc", "nochord"):
-        return None
+        return Chord(0, (), 0)
     match = _SYMBOL.fullmatch(text)
     if not match:
         raise MelodiaError(f"chord {symbol!r} must start with a root from A to G, as in Bb7 or F#m")

@@ -58,7 +58,7 @@ def test_root_and_bass(symbol, root, bass):
 
 @pytest.mark.parametrize("symbol", ["N.C.", "NC", "n.c", "no chord"])
 def test_no_chord(symbol):
-    assert parse_chord(symbol) is None
+    assert parse_chord(symbol) == Chord(0, (), 0)
 
 
 @pytest.mark.parametrize(
@@ -81,4 +81,4 @@ def test_any_text_is_a_chord_or_a_clear_error(suffix):
 def test_reads_every_weimar_chord(shared):
     with gzip.open(shared / "jazz/train.csv.gz", "rt") as file:
         symbols = {row["chord"] for row in csv.DictReader(file)}
-    assert [symbol for symbol in symbols if parse_chord(symbol) is None] == ["NC"]
+    assert [symbol for symbol in symbols if not parse_chord(symbol).intervals] == ["NC"]

@@ -77,9 +77,8 @@ class _Page:
         elif token.kind == "symbol":
             with blaming(token):
                 chord = parse_chord(token.text[1:-1])
-            if chord:
-                symbol = ChordSymbol(self.voice.offset_quarters, chord.root, chord.intervals)
-                self.voice.bar(token).chords.append(symbol)
+            symbol = ChordSymbol(self.voice.offset_quarters, chord.root, chord.intervals)
+            self.voice.bar(token).chords.append(symbol)
         else:
             name, value = name_and_value(token)
             if name == "title":

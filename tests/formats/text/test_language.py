@@ -182,6 +182,10 @@ def test_chord_symbols():
     assert chords == (ChordSymbol(0, 9, (0, 3, 7, 10)), ChordSymbol(2, 6, (0, 3, 6, 10)))
 
 
+def test_no_chord_ends_the_chord_before_it():
+    assert parse('"G" g/2 "N.C." a').chords == (ChordSymbol(0, 7, (0, 4, 7)), ChordSymbol(2, 0, ()))
+
+
 def test_notices():
     assert "'d8' at line 1, column 4 is off the piano" in parse("c8 d8 e8").notices[0]
     assert "type f#" in parse("key: G\ng f g").notices[0]
