@@ -123,7 +123,7 @@ def _run(job: Job, interpretation: Interpretation, options: FileOptions) -> Outc
     try:
         score = read_score(job.score, fields=options.fields, allow_includes=options.allow_includes)
         performance = interpretation.perform(score)
-        notices = write(
+        written = write(
             performance,
             job.output,
             fixed_tempo=options.fixed_tempo,
@@ -138,4 +138,4 @@ def _run(job: Job, interpretation: Interpretation, options: FileOptions) -> Outc
     except MelodiaError as error:
         is_named = any(str(path) in str(error) for path in (job.score, job.output, options.table) if path)
         return Outcome(job, error=str(error) if is_named else f"{job.score}: {error}")
-    return Outcome(job, len(performance.all_notes), performance.duration_s, notices)
+    return Outcome(job, *written)

@@ -112,8 +112,14 @@ class Interpretation:
 
     def perform(self, score: Score) -> Performance:
         """Analyse, decide and render."""
-        attributes = self.analyse(score)
+        attributes = self.analyse(replace(score, notices=self.notices(score)))
         return self.render(attributes, self.deviations(attributes))
+
+    def notices(self, score: Score) -> tuple[str, ...]:
+        """The remarks on a score that is about to be played."""
+        if score.is_performance and any(self.amount):
+            return *score.notices, "this is already a performance; a little expression is added to its own"
+        return score.notices
 
     def _is_expressive(self, attributes: Attributes) -> bool:
         return bool(attributes.notes.is_main.any()) and any(self.amount)

@@ -67,7 +67,7 @@ class ChordSymbol(NamedTuple):
 
     onset_quarters: float
     root: int  # pitch class: 0 is C
-    intervals: tuple[int, ...]  # semitones above the root, starting (0, third, fifth)
+    intervals: tuple[int, ...]  # semitones above the root, starting (0, third, fifth); none for N.C.
 
 
 class Phrase(NamedTuple):

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -24,6 +26,13 @@ def test_amount_zero_is_the_score_as_written():
     assert_allclose(performance.notes.onset_s, MINUET.tempo.to_seconds(MINUET.notes.sounding_onset_quarters))
     assert_allclose(performance.notes.level_db, MINUET.notes.level_db)
     assert len(performance.pedal) == 0
+
+
+def test_playing_a_performance_again_is_remarked_on_if_anything_is_added():
+    take = replace(MINUET, is_performance=True)
+
+    assert "already a performance" in melodia.perform(take).score.notices[0]
+    assert melodia.perform(take, amount=0).score.notices == melodia.perform(MINUET).score.notices == ()
 
 
 def test_amount_scales_each_dimension_alone():

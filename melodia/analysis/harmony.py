@@ -38,17 +38,18 @@ class Harmony(Table):
 
 
 def find_harmony(timeline: Timeline, metre: MetricalPlaces) -> Harmony:
-    """Written chord symbols from the first of them on, and otherwise the chords that the notes suggest."""
+    """Written chord symbols where they hold, and otherwise the chords that the notes suggest."""
     tonic, is_minor = _local_keys(timeline)
     root, shape = _guess_chords(timeline, metre, tonic, is_minor)
     shapes: list[tuple[int, ...]] = list(CHORD_SHAPES)
     if symbols := timeline.score.chords:
         onsets = [symbol.onset_quarters for symbol in symbols]
         symbol = np.searchsorted(onsets, timeline.score.positions_quarters[:-1] + 1e-6, "right") - 1
-        root = np.where(symbol < 0, root, np.array([chord.root for chord in symbols])[symbol])
-        shape = np.where(symbol < 0, shape, len(shapes) + symbol)
+        is_written = (symbol >= 0) & np.array([bool(chord.intervals) for chord in symbols])[symbol]
+        root = np.where(is_written, np.array([chord.root for chord in symbols])[symbol], root)
+        shape = np.where(is_written, len(shapes) + symbol, shape)
         shapes += [chord.intervals for chord in symbols]
-    third, fifth = np.array([(*tones, 7, 7)[1:3] for tones in shapes])[shape].T
+    third, fifth = np.array([(*tones, 7, 7, 7)[1:3] for tones in shapes])[shape].T
     tones = np.array([sum({1 << tone % 12 for tone in tones}) for tones in shapes])[shape] << root
     tones = (tones | tones >> 12) & 0xFFF
     charge = harmonic_charge((root - tonic) % 12, third, fifth)

@@ -1,7 +1,7 @@
 """The options that choose and steer the performer, declared once for every command that plays."""
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import wraps
 from typing import Annotated, Any
 
@@ -38,10 +38,16 @@ _OPTIONS = [
         "rules",
         str | None,
         None,
-        "Play these rules, alone or on top of --net or --fuzzy: phrase=1.5,leap.",
+        "Play these rules, alone or on top of --net pianist or --fuzzy: phrase=1.5,leap. See melodia rules.",
         "LIST",
     ),
-    _option("weights", str | None, None, "One weight for each of --rules (1.5,0.8), or phrase=1.5.", "LIST"),
+    _option(
+        "weights",
+        str | None,
+        None,
+        "Change the rules of --preset (default: piano), as in phrase=1.5; or weigh each of --rules: 1.5,0.8.",
+        "LIST",
+    ),
     _option(
         "mood",
         str | None,
@@ -56,15 +62,31 @@ _OPTIONS = [
         "How much expression: 0 is none, 1 usual. Or timing=0.5,loudness=1.2,articulation=1.",
         "AMOUNT",
     ),
-    _option("tempo", float | None, None, "Opening tempo in quarters a minute, or a factor such as 0.9."),
-    _option("variation", float, 0.0, "How much each --seed changes the phrasing: 0 is not at all, 1 usual."),
-    _option("seed", int, 0, "Chooses the variation and the noise. The same seed plays the same."),
+    _option(
+        "tempo", float | None, None, "Opening quarters a minute, or a factor such as 0.9, before any mood."
+    ),
+    _option(
+        "variation", float, 0.0, "How much --seed changes the phrasing: 0 (the default) is none, 1 usual."
+    ),
+    _option("seed", int, 0, "Chooses the --variation and the rules' noise. The same seed plays the same."),
     _option("keep_tempo", bool, False, "Keep bar lines at their written times, in sync with other tracks."),
     _option("pedal", bool, True, "Add sustain pedal to piano parts. A score's own is always kept."),
 ]
 
 
 _PERFORMERS = ("net", "time_net", "loudness_net", "fuzzy", "fuzzy_rules", "preset", "rules", "weights")
+
+
+def _surprises(options: dict[str, Any]) -> Iterator[str]:
+    """Remarks on options that do not do what they may seem to."""
+    chosen = {name for name in _PERFORMERS if options.get(name)}
+    if chosen == {"weights"}:
+        yield (
+            "--weights alone plays --preset piano. To add to the default net instead,"
+            f" write --net pianist --rules {options['weights']}"
+        )
+    if options.get("seed") and options.get("variation") == 0 and all("net" in name for name in chosen):
+        yield "--seed changes nothing that a net plays; add --variation 1"
 
 
 def takes_interpretation(
@@ -87,6 +109,8 @@ def takes_interpretation(
         if usual_preset and all(options[name] in (None, False) for name in _PERFORMERS):
             warn(f"Showing --preset {usual_preset}: the default performer, --net pianist, has no rules.")
             options["preset"] = usual_preset
+        for remark in _surprises(options):
+            warn(remark)
         command(interpretation=interpret(**options), **arguments)
 
     parameters = [*own, *shared]

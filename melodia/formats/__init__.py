@@ -4,15 +4,12 @@ import os
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import NamedTuple, Protocol
 
 from melodia.errors import MelodiaError
 from melodia.files import locate, read_bytes, refuse_overwrite, write_bytes
 from melodia.performance import Performance
 from melodia.score import Score
-
-if TYPE_CHECKING:
-    from melodia.devices import Device
 
 MIDI_SUFFIXES = (".mid", ".midi", ".kar", ".rmi", ".smf")
 _CSOUND_SUFFIXES = (".sco", ".csd")
@@ -26,6 +23,24 @@ _READERS = {
     **dict.fromkeys((".melodia", ".txt"), ("text", "read_text_score")),
 }
 SCORE_SUFFIXES = (*_READERS, *NOTE_LIST_SUFFIXES)
+
+
+class Instrument(Protocol):
+    """What writing asks of a `melodia.devices.Device`."""
+
+    @property
+    def fixed_tempo(self) -> bool: ...
+    @property
+    def single_track(self) -> bool: ...
+    def adapt(self, performance: Performance) -> Performance: ...
+
+
+class Written(NamedTuple):
+    """What went into a file, and the remarks on it and on its score."""
+
+    notes: int
+    duration_s: float
+    notices: tuple[str, ...]
 
 
 def find_score(name: str | Path) -> Path:
@@ -67,10 +82,10 @@ def write(
     path: str | Path,
     *,
     fixed_tempo: bool = False,
-    device: "Device | None" = None,
+    device: Instrument | None = None,
     soundfont: Path | None = None,
-) -> tuple[str, ...]:
-    """Write a performance in the format of the path's suffix. Returns the remarks on it and its score."""
+) -> Written:
+    """Write a performance in the format of the path's suffix."""
     path = Path(path)
     check_output(path)
     if performance.score.path is not None:
@@ -100,4 +115,4 @@ def write(
         fixed_tempo = fixed_tempo or (device is not None and device.fixed_tempo)
         single_track = device is not None and device.single_track
         write_bytes(path, midi_bytes(performance, fixed_tempo=fixed_tempo, single_track=single_track))
-    return notices
+    return Written(len(performance.all_notes), performance.duration_s, notices)

@@ -185,7 +185,7 @@ class Studio(Desk):
                 work = partial(
                     write, result.performance, path, device=sound.device, soundfont=sound.soundfont
                 )
-                notices = (await asyncio.to_thread(work))[len(piece.score.notices) :]
+                notices = (await asyncio.to_thread(work)).notices[len(piece.score.notices) :]
                 piece.saved = result.wish.settings
                 self.say(" ".join([f"Wrote {path}", *notices]))
                 self.redraw()

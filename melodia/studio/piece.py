@@ -10,7 +10,6 @@ from melodia.analysis import Attributes
 from melodia.deviations import Deviations
 from melodia.errors import MelodiaError
 from melodia.formats import find_score, read_score
-from melodia.formats.midi.recovery import PLAYED_NOTICE
 from melodia.interpretation import Amount, Interpretation
 from melodia.performance import Performance
 from melodia.rules import Preset
@@ -92,11 +91,10 @@ class Piece:
     @property
     def introduction(self) -> str:
         """What to say when it opens."""
-        played = PLAYED_NOTICE.partition("{}")[0]  # that notice is about rendering it again
         lines = [f"Opened {self.named}: {counted(len(self.score.notes), 'note')}, {self.bars}."]
         if self.score.is_performance:
             lines.append("It is a performance already, so it is shown as it is; f performs it again.")
-        return " ".join([*lines, *(each for each in self.score.notices if not each.startswith(played))])
+        return " ".join([*lines, *self.score.notices])
 
     @property
     def is_unsaved(self) -> bool:

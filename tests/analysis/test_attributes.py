@@ -8,7 +8,7 @@ from melodia.analysis import Attributes
 from melodia.analysis.line import PHRASE, SUBPHRASE
 from melodia.formats.text import parse_text_score
 from melodia.notes import Mark, Notes
-from melodia.score import Score
+from melodia.score import ChordSymbol, Score
 from tests.scores import scores
 
 
@@ -32,6 +32,13 @@ def test_the_classic_attributes_of_a_short_tune():
     assert attributes.leap_articulation_ms.tolist() == [0, 8 * 7 * 0.5, 0, 0, 0]
     assert attributes.is_repeated.tolist() == [True, False, False, False, False]
     assert attributes.rest_after_ms.tolist() == [0, 0, 0, 500, 0]
+
+
+def test_where_no_chord_is_written_the_notes_tell_it():
+    score = parse_text_score("[c4 e g]/1 | [f4 a c5]/1 |")
+    symbols = (ChordSymbol(0, 9, (0, 3, 7, 10)), ChordSymbol(4, 0, ()))  # Am7, N.C.
+
+    assert Attributes(replace(score, chords=symbols)).harmony.chord_root.tolist() == [9, 5]
 
 
 def test_hands_that_share_a_track_are_told_apart():

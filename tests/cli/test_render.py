@@ -80,6 +80,24 @@ def test_bad_input_gets_one_line_and_no_output(run, words, cause):
     assert files(".") == ["tune.melodia"]
 
 
+@pytest.mark.parametrize(
+    ("words", "advice"),
+    [
+        (["out.mid"], "write -o out.mid"),
+        (["--weights", "melody=2"], "--net pianist --rules melody=2"),
+        (["--seed", "3"], "add --variation 1"),
+    ],
+)
+def test_a_likely_slip_gets_advice(run, words, advice):
+    assert advice in run("render", "tune.melodia", *words)[2]
+
+
+def test_the_count_is_of_the_notes_that_a_device_got(run):
+    Path("high.melodia").write_text("[c8 c9]")  # C9 is folded onto the piano's top key
+
+    assert "(1 note, " in run("render", "high.melodia", "--device", "disklavier")[1]
+
+
 def test_an_input_is_never_overwritten_under_another_name(run):
     run("render", "tune.melodia", "--amount", "0", "-o", "in.mid")
     Path("link.mid").symlink_to("in.mid")

@@ -1,5 +1,6 @@
 """`melodia render`."""
 
+import os
 from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -61,9 +62,7 @@ def command(
     from melodia.output_names import plan_jobs
 
     for path in scores:
-        if (
-            path.suffix.lower() == ".fuzzy" and not path.is_dir()
-        ):  # or the others would play by the wrong base
+        if path.suffix.lower() == ".fuzzy" and not path.is_dir():  # the rest would play by the wrong base
             raise MelodiaError(f"{path}: a rule base is not a score; write --fuzzy-rules {path}")
     options = FileOptions(fixed_tempo, None, soundfont, table, fields, allow_includes)
     if device is not None:
@@ -71,6 +70,9 @@ def command(
 
         options = options._replace(device=load_device(device))
     planned = plan_jobs(scores, out, file_format and "." + file_format.lower().lstrip("."))
+    last = scores[-1]
+    if out is None and len(scores) == 2 and last.suffix and not os.path.lexists(last):
+        planned[-1] = planned[-1]._replace(error=f"{last}: no such file; to name the output, write -o {last}")
     running, outcomes = run_jobs(planned, interpretation, options, jobs), []
     try:
         with progress("Rendering") if len(planned) > 1 else nullcontext(lambda *_: None) as advance:

@@ -35,6 +35,6 @@ def command(
             variation = vary_rhythm(score, freedom, seed, report)
     except MelodiaError as error:
         raise MelodiaError(f"{tune}: {error}") from error
-    for notice in write(variation.performance, out):
+    for notice in write(variation.performance, out).notices:
         warn(f"{tune}: {notice}")
     say(f"Wrote {out}: moved {variation.moved_notes} of the melody's {variation.melody_notes} notes")

@@ -201,7 +201,7 @@ def test_the_orchestra_and_its_includes_follow_the_score_but_replace_nothing(tmp
     assert (out / "voice.inc").read_text() == ORCHESTRA
 
     (out / "mine.orc").write_text("mine")
-    assert "mine.orc was left as it is" in write(perform(score, amount=0), out / "mine.sco")[-1]
+    assert "mine.orc was left as it is" in write(perform(score, amount=0), out / "mine.sco").notices[-1]
     assert (out / "mine.orc").read_text() == "mine"
 
 

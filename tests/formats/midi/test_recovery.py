@@ -124,11 +124,10 @@ def played_chords(beats):
     )
 
 
-def test_a_performance_is_said_to_be_one_and_its_chords_are_gathered(read):
+def test_a_performance_is_known_as_one_and_its_chords_are_gathered(read):
     score = read(played_chords(np.cumsum(np.random.default_rng(1).integers(380, 560, 24))))
 
     assert score.is_performance
-    assert "already a performance" in score.notices[0]
     assert np.bincount(score.note_positions).tolist() == [3] * 24
 
 

@@ -12,8 +12,6 @@ from melodia.formats.midi.recovery.values import restore_values
 from melodia.formats.midi.source import MidiSource
 from melodia.score import Score
 
-PLAYED_NOTICE = "this is already a performance ({}); expression is added to its own"
-
 
 def recover_notation(score: Score) -> Score:
     """The score with written onsets, values and marks in place of literal ones."""
@@ -26,9 +24,7 @@ def recover_notation(score: Score) -> Score:
         notice = f"{merged} of the notes double another on the same piano key; each such key is struck once"
         score = replace(score, notes=strokes, notices=(*score.notices, notice))
     draft = Draft(score, source.ticks_per_quarter)
-    reason = "melodia played it"
     if is_played(draft):
-        reason = "its notes are off the grid"
         gather_chords(draft)
         score = replace(score, is_performance=True)
     else:
@@ -37,5 +33,4 @@ def recover_notation(score: Score) -> Score:
         find_graces(draft)
         find_rolls(draft)
         restore_values(draft)
-    notices = (*score.notices, PLAYED_NOTICE.format(reason)) if score.is_performance else score.notices
-    return replace(score, notes=draft.notes(), notices=notices)
+    return replace(score, notes=draft.notes())
