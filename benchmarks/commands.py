@@ -26,9 +26,9 @@ from melodia.devices import load_device
 from melodia.formats.midi import read_take
 from melodia.jam.varying import vary_rhythm
 from melodia.nets.net import load_net
-from melodia.nets.perceptron.pattern_table import write_patterns
-from melodia.nets.perceptron.patterns import take_patterns
-from melodia.nets.player.adapting import adapt
+from melodia.training.pattern_table import write_patterns
+from melodia.training.patterns import take_patterns
+from melodia.training.adapting import adapt
 from melodia.rules import fitting, load_preset
 from melodia.views import chart, figure, terminal
 S, T, P = "score.mid", Path("takes/piece/take.mid"), lambda: takes.load_pieces(Path("takes")).pieces

@@ -13,10 +13,10 @@ from melodia.files import is_folder
 from melodia.wording import counted
 
 if TYPE_CHECKING:
-    from melodia.nets.perceptron.patterns import Patterns
-    from melodia.nets.perceptron.teaching import NamedScore
     from melodia.rules import Preset
     from melodia.takes import Piece
+    from melodia.training.patterns import Patterns
+    from melodia.training.teaching import NamedScore
 
 FromRules = Annotated[
     bool, typer.Option("--from-rules", help="The teacher is the rule system, and the inputs are scores.")
@@ -76,7 +76,7 @@ def read_pieces(folders: Sequence[Path], score: str | None, *, every_score: bool
 
 def read_teaching_scores(sources: Sequence[Path], score: str | None) -> "list[NamedScore]":
     """Read scores, naming the files that are of no use."""
-    from melodia.nets.perceptron.teaching import read_scores
+    from melodia.training.teaching import read_scores
 
     with progress("Reading") as advance:
         scores, skipped = read_scores(sources, advance, score or "")
@@ -86,7 +86,7 @@ def read_teaching_scores(sources: Sequence[Path], score: str | None) -> "list[Na
 
 def read_tables(paths: Sequence[Path]) -> "list[Patterns]":
     """Read pattern tables, naming the columns that are of no use."""
-    from melodia.nets.perceptron.pattern_table import read_patterns
+    from melodia.training.pattern_table import read_patterns
 
     patterns = []
     for path in paths:

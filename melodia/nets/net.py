@@ -16,6 +16,7 @@ from melodia.errors import MelodiaError, unknown_name
 from melodia.files import locate, shipped
 from melodia.nets.heads import States, read_out
 from melodia.nets.prediction import Prediction, deviations_of
+from melodia.nets.weights import Weights
 from melodia.notes import Notes
 from melodia.score import Score
 
@@ -37,17 +38,14 @@ STORED_TYPES = (np.float32, np.float64, np.int32)
 class Architecture(Protocol):
     """A module that runs one kind of net."""
 
-    def states(self, net: "Net", attributes: Attributes) -> States:
+    def states(self, net: Weights, attributes: Attributes) -> States:
         """What the net has understood of each step and main note."""
 
 
 @dataclass(frozen=True, eq=False)
-class Net:
-    """Weights, and metadata that names their inputs and credits their data."""
+class Net(Weights):
+    """Weights as a performer."""
 
-    architecture: str
-    metadata: dict[str, Any]
-    arrays: dict[str, NDArray[Any]]
     pedal: bool = True  # without it the fingers hold the notes that the pedal would have
 
     @property
@@ -79,7 +77,7 @@ class Net:
             if self.is_taught_by_rules:
                 from melodia.nets.perceptron.literal import literal_deviations
 
-                played = literal_deviations(self, attributes)
+                played = literal_deviations(self, attributes, pedal=self.pedal)
             else:
                 played = deviations_of(self.predict(attributes), attributes, pedal=self.pedal)
         if not all(map(_is_in_range, vars(played).values())):

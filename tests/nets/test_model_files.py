@@ -12,9 +12,9 @@ from melodia.analysis import Attributes
 from melodia.array_file import save_arrays
 from melodia.errors import MelodiaError
 from melodia.nets.net import MAX_ADAPTATIONS, SHIPPED_NETS, load_net, save_net
-from melodia.nets.player import adapting
-from tests.nets.player import played_piece
+from melodia.training import adapting
 from tests.takes.playing import music
+from tests.training.player import played_piece
 
 DAMAGES = {
     "huge": lambda array: array.astype(float) * 1e300,

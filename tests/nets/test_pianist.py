@@ -14,11 +14,11 @@ from melodia.formats.text import parse_text_score
 from melodia.nets.net import load_net
 from melodia.nets.note_inputs import note_inputs
 from melodia.nets.pianist import network
-from melodia.nets.pianist.batches import PASSAGE_STEPS, PASSAGES, batches
-from melodia.nets.pianist.lessons import lesson_of
 from melodia.nets.pianist.lstm import lstm
 from melodia.nets.step_inputs import step_inputs
 from melodia.takes import Piece, Take, align
+from melodia.training.pianist.batches import PASSAGE_STEPS, PASSAGES, batches
+from melodia.training.pianist.lessons import lesson_of
 
 NET = load_net("pianist")
 

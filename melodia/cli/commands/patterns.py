@@ -23,9 +23,9 @@ def command(
     score: teachers.ScoreName = None,
 ) -> None:
     """Write the inputs and targets that a net learns from as a CSV table, which train-net also reads."""
-    from melodia.nets.perceptron.pattern_table import write_patterns
-    from melodia.nets.perceptron.patterns import take_patterns
-    from melodia.nets.perceptron.teaching import patterns_of_rules
+    from melodia.training.pattern_table import write_patterns
+    from melodia.training.patterns import take_patterns
+    from melodia.training.teaching import patterns_of_rules
 
     if out.suffix.lower() != ".csv":
         raise MelodiaError(f"{out}: a table's name must end in .csv")

@@ -12,9 +12,9 @@ from melodia.cli.output import Progress, progress, say, warn
 from melodia.errors import MelodiaError, unknown_name
 
 if TYPE_CHECKING:
-    from melodia.nets.learning import Figures
     from melodia.nets.net import Net
     from melodia.rules import Preset
+    from melodia.training.learning import Figures
 
 FUZZY = "fuzzy"
 
@@ -55,8 +55,8 @@ def command(
 ) -> None:
     """Learn a player's style from takes, or train a net from scratch on takes, rules or tables."""
     from melodia.nets.net import PERCEPTRONS, SHIPPED_NETS, save_net
-    from melodia.nets.perceptron.pattern_table import TABLE_SUFFIXES
     from melodia.rules.preset import plain_name
+    from melodia.training.pattern_table import TABLE_SUFFIXES
 
     teacher = teachers.rule_teacher(from_rules, rules, weights, preset)
     tables = [path for path in sources if path.suffix.lower() in TABLE_SUFFIXES and not path.is_dir()]
@@ -98,9 +98,9 @@ def command(
 
 def _adapt(name: str | None, folders: Sequence[Path], score: str | None, seed: int, out: Path) -> "Net":
     from melodia.files import locate, refuse_overwrite
-    from melodia.nets.learning import Figures
     from melodia.nets.net import DEFAULT_NET, load_net
-    from melodia.nets.player.adapting import adapt, require_adaptable
+    from melodia.training.adapting import adapt, require_adaptable
+    from melodia.training.learning import Figures
 
     base = load_net(name or DEFAULT_NET)
     refuse_overwrite(out, locate(name or DEFAULT_NET, "net", "models", ".npz"))
@@ -115,8 +115,8 @@ def _adapt(name: str | None, folders: Sequence[Path], score: str | None, seed: i
 
 
 def _from_takes(arch: str, folders: Sequence[Path], score: str | None, seed: int) -> "Net":
-    from melodia.nets.learning import learn_from_takes, require_torch
     from melodia.nets.net import DEFAULT_NET
+    from melodia.training.learning import learn_from_takes, require_torch
 
     if arch == DEFAULT_NET:
         require_torch()  # before the aligning, which takes minutes
@@ -130,9 +130,9 @@ def _from_takes(arch: str, folders: Sequence[Path], score: str | None, seed: int
 def _from_patterns(
     arch: str, sources: Sequence[Path], score: str | None, seed: int, teacher: "Preset | None"
 ) -> "Net":
-    from melodia.nets.learning import learn_from_patterns
-    from melodia.nets.perceptron.teaching import patterns_of_rules, with_disguises
     from melodia.takes.figures import figure_lines
+    from melodia.training.learning import learn_from_patterns
+    from melodia.training.teaching import patterns_of_rules, with_disguises
 
     if teacher:
         scores = with_disguises(teachers.read_teaching_scores(sources, score), seed)
@@ -153,7 +153,7 @@ def _tune_fuzzy(
     from melodia.files import refuse_overwrite
     from melodia.fuzzy.performer import RESTATED_BASE, find_rule_base, load_rule_base
     from melodia.fuzzy.writing import inherited_remarks, save_rule_base
-    from melodia.nets.learning import learn_rule_base
+    from melodia.training.learning import learn_rule_base
 
     name = RESTATED_BASE if start is None else start
     base = load_rule_base(name)

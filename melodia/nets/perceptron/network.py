@@ -1,11 +1,11 @@
-"""The perceptrons, run on numpy. `training` fits their layers with scikit-learn.
+"""The perceptrons, run on numpy. `melodia.training` fits their layers with scikit-learn.
 
 A perceptron's own outputs, in standard deviations, are what it hears fed back. The heads `step_out` and
 `note_out` read the same hidden layer, in the units of a Prediction and with the gains applied.
 """
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,11 +14,9 @@ from melodia.nets.columns import Matrix
 from melodia.nets.heads import States
 from melodia.nets.note_inputs import CLASSIC_INPUTS
 from melodia.nets.perceptron.rows import NONE, Links, row_notes, rows_of
+from melodia.nets.weights import Weights
 from melodia.runs import run_starts
 from melodia.table import Ints
-
-if TYPE_CHECKING:
-    from melodia.nets.net import Net
 
 CONTEXT_INPUTS = (
     *CLASSIC_INPUTS,
@@ -104,7 +102,7 @@ def context(values: Matrix, columns: Sequence[int], links: Links) -> Matrix:
     return linked(values[:, list(columns)], np.column_stack([following, second]))
 
 
-def row_states(net: "Net", attributes: Attributes) -> States:
+def row_states(net: Weights, attributes: Attributes) -> States:
     """The player's last hidden layer: its mean over each step, and its value for every note of the score."""
     design, rows, names = DESIGNS[net.architecture], rows_of(attributes), net.metadata["inputs"]
     inputs, links = [rows.inputs.select(names)], rows.links()
@@ -118,7 +116,7 @@ def row_states(net: "Net", attributes: Attributes) -> States:
     return States(rows.step_means(hidden), hidden[row_notes(attributes) != NONE])
 
 
-def states(net: "Net", attributes: Attributes) -> States:
+def states(net: Weights, attributes: Attributes) -> States:
     """What the net has understood of each step and main note."""
     steps, notes = row_states(net, attributes)
     return States(steps, notes[attributes.timeline.main_rows])

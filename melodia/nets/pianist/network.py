@@ -1,7 +1,5 @@
 """The default performer on numpy."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from melodia.analysis import Attributes
@@ -10,15 +8,13 @@ from melodia.nets.heads import States
 from melodia.nets.pianist.lstm import lstm
 from melodia.nets.pianist.view import view_of
 from melodia.nets.pianist.wiring import hidden_layers
+from melodia.nets.weights import Weights
 from melodia.table import Floats, Ints
-
-if TYPE_CHECKING:
-    from melodia.nets.net import Net
 
 BLOCK_STEPS, MARGIN_STEPS = 2048, 48  # a long score is played in blocks, to bound the memory
 
 
-def states(net: "Net", attributes: Attributes) -> States:
+def states(net: Weights, attributes: Attributes) -> States:
     """What the net has understood of each step and main note."""
     view = view_of(attributes, net.metadata["note_inputs"], net.metadata["step_inputs"])
     layers, steps, notes = _Layers(net.arrays), [], []

@@ -1,1 +1,1 @@
-"""Adapting a net to one player."""
+"""What adapting to one player adds to a net."""

@@ -1,7 +1,7 @@
 """A player's habits: corrections to a net's prediction, by trees that see the score and the prediction."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,10 +11,8 @@ from melodia.nets.columns import Matrix
 from melodia.nets.perceptron.rows import NONE, Rows, row_notes, rows_of
 from melodia.nets.player.trees import Trees
 from melodia.nets.prediction import Prediction
+from melodia.nets.weights import Weights
 from melodia.table import Floats
-
-if TYPE_CHECKING:
-    from melodia.nets.net import Net
 
 STEP_OUTPUTS = Prediction._fields[:3]
 PEDAL_OUTPUTS = STEP_OUTPUTS[1:]
@@ -56,7 +54,7 @@ def habit_arrays(
     }
 
 
-def with_habits(prediction: Prediction, net: "Net", attributes: Attributes) -> Prediction:
+def with_habits(prediction: Prediction, net: Weights, attributes: Attributes) -> Prediction:
     """A prediction corrected once for each time that the net was adapted."""
     rows = rows_of(attributes)
     for layer, names in enumerate(net.metadata["habits"]):

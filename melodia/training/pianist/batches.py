@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from melodia.analysis import Attributes
-from melodia.nets.pianist.lessons import Lesson, disguised
 from melodia.nets.pianist.view import View, view_of
 from melodia.takes.comparing import CURVES
+from melodia.training.disguises import disguised
+from melodia.training.pianist.lessons import Lesson
 
 PASSAGES, PASSAGE_STEPS = 16, 128
 READINGS_PER_DISGUISE = 3  # how often, on average, a piece is gone through before it gets a new one

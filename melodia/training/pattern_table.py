@@ -15,11 +15,11 @@ from melodia.csv_table import csv_bytes
 from melodia.errors import MelodiaError
 from melodia.files import replacing
 from melodia.nets.columns import Inputs, Matrix
-from melodia.nets.perceptron.patterns import TARGETS, Patterns
 from melodia.nets.perceptron.rows import Rows, rows_of
 from melodia.notes import Notes
 from melodia.runs import run_starts
 from melodia.score import Score
+from melodia.training.patterns import TARGETS, Patterns
 
 TABLE_SUFFIXES = (".csv", ".tsv")
 FORMAT_VERSION = 1

@@ -6,11 +6,11 @@ from numpy.testing import assert_allclose
 
 from melodia.analysis import Attributes
 from melodia.nets.net import load_net, save_net
-from melodia.nets.player import adapting
-from melodia.nets.player.adapting import adapt
-from melodia.nets.player.boosting import boost
-from tests.nets.player import correlation, habits, played_piece
+from melodia.training import adapting
+from melodia.training.adapting import adapt
+from melodia.training.boosting import boost
 from tests.takes.playing import music
+from tests.training.player import correlation, habits, played_piece
 
 
 @pytest.fixture(autouse=True)

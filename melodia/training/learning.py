@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, NamedTuple
 from melodia.deviations import Performer
 from melodia.errors import MelodiaError
 from melodia.interpretation import Interpretation
-from melodia.nets.folds import only_in
 from melodia.nets.net import DEFAULT_NET, Net, load_net
-from melodia.nets.perceptron.patterns import Patterns, take_patterns
-from melodia.nets.perceptron.teaching import split_patterns, with_rubato_of
-from melodia.nets.perceptron.training import Trained, train_perceptrons
 from melodia.takes import Comparison, Piece, compare, split_pieces, summarise
+from melodia.training.folds import only_in
+from melodia.training.patterns import Patterns, take_patterns
+from melodia.training.perceptrons import Trained, train_perceptrons
+from melodia.training.teaching import split_patterns, with_rubato_of
 
 if TYPE_CHECKING:
     from melodia.fuzzy.base import RuleBase
@@ -35,7 +35,7 @@ def learn_from_takes(
     """A new net. There are no figures if there was too little music to hold any out."""
     if architecture == DEFAULT_NET:
         require_torch()
-        from melodia.nets.pianist.training import train_pianist
+        from melodia.training.pianist.training import train_pianist
 
         net, held_out = train_pianist(pieces, seed, progress)
     else:

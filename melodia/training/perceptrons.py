@@ -13,7 +13,6 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPRegressor
 
 from melodia.nets.columns import Matrix
-from melodia.nets.gains import MAX_GAINS, lively_gain
 from melodia.nets.heads import HEADS
 from melodia.nets.net import Net
 from melodia.nets.perceptron.network import (
@@ -24,9 +23,10 @@ from melodia.nets.perceptron.network import (
     context,
     linked,
 )
-from melodia.nets.perceptron.patterns import TARGETS, Patterns
 from melodia.nets.prediction import Prediction
 from melodia.table import Floats, Ints
+from melodia.training.gains import MAX_GAINS, lively_gain
+from melodia.training.patterns import TARGETS, Patterns
 
 ROUNDS = 8
 CHUNK_ROWS = 20_000  # drawn at a time from all pieces

@@ -9,12 +9,7 @@ import numpy as np
 from melodia.errors import MelodiaError
 from melodia.formats import read_score
 from melodia.interpretation import Interpretation
-from melodia.nets.calibration import with_spreads
-from melodia.nets.folds import step_folds
-from melodia.nets.gains import WANTED_SPREAD
 from melodia.nets.net import Net
-from melodia.nets.perceptron.patterns import Patterns, rule_patterns
-from melodia.nets.pianist.lessons import disguised
 from melodia.output_names import plan_jobs
 from melodia.rules import Preset
 from melodia.runs import group_max
@@ -22,6 +17,11 @@ from melodia.score import Score
 from melodia.table import Bools
 from melodia.takes import Piece
 from melodia.takes.folder import SCORE_STEMS, TAKE_FOLDERS
+from melodia.training.calibration import with_spreads
+from melodia.training.disguises import disguised
+from melodia.training.folds import step_folds
+from melodia.training.gains import WANTED_SPREAD
+from melodia.training.patterns import Patterns, rule_patterns
 
 FOLDS = 10  # the first is held out
 LEAST_ROWS = 20

@@ -15,18 +15,18 @@ from numpy.typing import NDArray
 from melodia.analysis import Attributes
 from melodia.errors import MelodiaError
 from melodia.nets.columns import shifted
-from melodia.nets.folds import LEAST_WORKS, step_folds
-from melodia.nets.gains import TIMING_OUTPUTS, lively_gain
 from melodia.nets.net import MAX_ADAPTATIONS, Net
-from melodia.nets.perceptron.patterns import take_outputs
 from melodia.nets.perceptron.rows import rows_of
-from melodia.nets.player.boosting import boost
 from melodia.nets.player.habits import PEDAL_OUTPUTS, STEP_OUTPUTS, Blend, habit_arrays, tables_of
 from melodia.nets.player.trees import Trees
 from melodia.nets.prediction import Prediction, deviations_of
 from melodia.rendering import render
 from melodia.table import Floats, Ints
 from melodia.takes import Comparison, Piece, compare, summarise, work_name
+from melodia.training.boosting import boost
+from melodia.training.folds import LEAST_WORKS, step_folds
+from melodia.training.gains import TIMING_OUTPUTS, lively_gain
+from melodia.training.patterns import take_outputs
 
 FOLDS = 3
 NET_SHARE = 0.8  # the trees learn what is left after this much of the net, whose outputs are scaled up

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from melodia.errors import MelodiaError
-from melodia.nets.perceptron.pattern_table import read_patterns, write_patterns
-from melodia.nets.perceptron.patterns import take_patterns
-from tests.nets.player import played_piece
+from melodia.training.pattern_table import read_patterns, write_patterns
+from melodia.training.patterns import take_patterns
+from tests.training.player import played_piece
 
 PATTERNS = take_patterns(played_piece(Path(), 0, 2))
 

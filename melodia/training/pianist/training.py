@@ -14,16 +14,16 @@ from joblib import Parallel, cpu_count, delayed
 
 from melodia.analysis import Attributes
 from melodia.errors import MelodiaError
-from melodia.nets.calibration import with_spreads
 from melodia.nets.net import Net
 from melodia.nets.note_inputs import note_inputs
-from melodia.nets.pianist.batches import PASSAGE_STEPS, PASSAGES, Batch, batches
-from melodia.nets.pianist.learner import Learner
-from melodia.nets.pianist.lessons import Lesson, lesson_of
-from melodia.nets.pianist.objective import distance_from_takes, distance_from_teachers
 from melodia.nets.pianist.wiring import Tensor
 from melodia.nets.step_inputs import step_inputs
 from melodia.takes import Piece, split_pieces
+from melodia.training.calibration import with_spreads
+from melodia.training.pianist.batches import PASSAGE_STEPS, PASSAGES, Batch, batches
+from melodia.training.pianist.learner import Learner
+from melodia.training.pianist.lessons import Lesson, lesson_of
+from melodia.training.pianist.objective import distance_from_takes, distance_from_teachers
 
 TEACHERS, TEACHER_EPOCHS = 6, 26
 PUPIL_EPOCHS, PUPIL_BREADTH = 26, 1.3

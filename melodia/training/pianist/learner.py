@@ -6,10 +6,10 @@ import numpy as np
 import torch
 
 from melodia.nets.columns import Matrix
-from melodia.nets.pianist.batches import PASSAGE_STEPS
 from melodia.nets.pianist.view import View
 from melodia.nets.pianist.wiring import Tensor, hidden_layers
 from melodia.table import Floats, Ints
+from melodia.training.pianist.batches import PASSAGE_STEPS
 
 WIDTHS = {  # of a teacher
     "read": 96,

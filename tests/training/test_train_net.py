@@ -7,10 +7,9 @@ import pytest
 import melodia
 from melodia.errors import MelodiaError
 from melodia.nets.net import load_net
-from melodia.nets.perceptron import teaching, training
-from melodia.nets.player import adapting
 from melodia.note_table import note_table
-from tests.nets.player import correlation, run, write_takes
+from melodia.training import adapting, perceptrons, teaching
+from tests.training.player import correlation, run, write_takes
 
 
 @pytest.fixture(scope="module")
@@ -25,8 +24,8 @@ def brief_training(monkeypatch):
     monkeypatch.setattr(adapting, "TREES", dict.fromkeys(adapting.TREES, 20))
     monkeypatch.setattr(adapting, "PEDAL_TREES", 5)
     monkeypatch.setattr(teaching, "MOST_DISGUISES", 5)
-    monkeypatch.setattr(training, "LEAST_LEARNT_ROWS", 0)
-    monkeypatch.setitem(training.RECIPES, "rules", training.RECIPES["rules"]._replace(passes=15))
+    monkeypatch.setattr(perceptrons, "LEAST_LEARNT_ROWS", 0)
+    monkeypatch.setitem(perceptrons.RECIPES, "rules", perceptrons.RECIPES["rules"]._replace(passes=15))
 
 
 def mean_r(output, label):

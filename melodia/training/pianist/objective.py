@@ -6,9 +6,9 @@ import torch
 from torch.nn.functional import binary_cross_entropy_with_logits, smooth_l1_loss
 
 from melodia.level import VELOCITY_PER_DB
-from melodia.nets.pianist.batches import PASSAGE_STEPS, PASSAGES, Batch, Columns
 from melodia.nets.pianist.wiring import Tensor
 from melodia.takes.comparing import LEAST_BEAT_S, MAX_RUBATO, MAX_TIMING_S
+from melodia.training.pianist.batches import PASSAGE_STEPS, PASSAGES, Batch, Columns
 
 CORRELATION_SHARE = 0.7  # the rest is squared error, which keeps the outputs in their units
 DETAIL_WEIGHT = 0.3  # of single steps and notes, which the beat curves alone would let stumble

@@ -1,0 +1,1 @@
+"""Training a net like the default, with PyTorch."""
