@@ -15,9 +15,8 @@ from melodia.timemap import TimeMap
 LEAST_TIME_FACTOR = 0.2  # however negative the stretch, time runs forward
 LEAST_LENGTH_S = 0.025
 RESTRIKE_GAP_S = 0.02
-KNEE_DB, CEILING_DB = velocity_to_db(
-    [96, 127]
-)  # a passage that would pass the ceiling is squeezed between them
+# A passage that would pass the ceiling is squeezed between the knee and the ceiling.
+FLOOR_DB, KNEE_DB, CEILING_DB = velocity_to_db([1, 96, 127])
 PEAK_REACH_S = 1.0
 LEAST_SOLO_BEATS = 8  # so many quarter notes with drum hits, and no new note, are a drum solo
 ENDING_QUARTERS = 32  # the most that a final ritardando takes
@@ -32,6 +31,7 @@ def render(score: Score, deviations: Deviations, *, keep_tempo: bool = False) ->
     length_s = np.maximum(written_s * (1 + deviations.articulation), np.minimum(written_s, LEAST_LENGTH_S))
     release_s = _free_keys(score, onset_s, onset_s + length_s)
     level_db = _under_ceiling(score, written.level_db + deviations.level_db)
+    level_db = np.maximum(level_db, written.level_db.min(initial=FLOOR_DB))  # a synthesiser has no floor
     notes = PlayedNotes(onset_s, release_s, written.pitch, level_db, written.part)
     pedal = play_pedal(score, deviations.pedal, time_map, float(release_s.max(initial=0)))
     return Performance(score, time_map, notes, _as_written(score.fixed_notes, time_map), pedal)
