@@ -50,7 +50,7 @@ class Manner(NamedTuple):
 
     def by_rule(self, attributes: Attributes) -> dict[str, Deviations]:
         """What each of the rules adds."""
-        return Preset(self.weights).by_rule(attributes)
+        return {share.name: share.deviations for share in Preset(self.weights).shares(attributes)}
 
     def touch(self, played: Deviations, attributes: Attributes) -> Deviations:
         """The level and articulation to add to what is played."""

@@ -11,7 +11,7 @@ from melodia.deviations import Deviations
 from melodia.files import locate, read_text, shipped
 from melodia.fuzzy.base import Rule, RuleBase, Shape, Term
 from melodia.fuzzy.inference import Controller
-from melodia.fuzzy.keeping import KEEPS
+from melodia.fuzzy.keeps import KEEPS
 from melodia.fuzzy.parsing import Language, parse_rule_base
 from melodia.fuzzy.variables import INPUTS, Variables
 from melodia.performers import Share

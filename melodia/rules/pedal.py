@@ -1,9 +1,8 @@
 """When a pianist presses, changes and lifts the sustain pedal."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
+from melodia.analysis import Attributes
 from melodia.analysis.voices import LEFT
 from melodia.deviations import Pedalling
 from melodia.notes import Mark
@@ -12,9 +11,6 @@ from melodia.rules.texture import Texture
 from melodia.runs import covering_max, group_max, group_mean, run_starts
 from melodia.table import Bools, Floats, Ints
 
-if TYPE_CHECKING:
-    from melodia.analysis import Attributes
-
 MAX_PEDAL = 2.0
 LEAST_PRESS_S = 0.22
 SINGING_MS = 300  # a step after a note this long is heard as a clash, and leaves the foot time to change
@@ -22,7 +18,7 @@ LEAST_RUN_STEPS = 4
 LONG_S = 0.9
 
 
-def pedalling(attributes: "Attributes", amount: float = 1.0) -> Ints:
+def pedalling(attributes: Attributes, amount: float = 1.0) -> Ints:
     """A Pedalling for each step. `amount` 0 is no pedal, 1 the usual and 2 as much as stays clean."""
     score = attributes.score
     if not amount or not (score.is_piano & score.notes.is_main).any():
@@ -40,7 +36,7 @@ def pedalling(attributes: "Attributes", amount: float = 1.0) -> Ints:
 class _Piano:
     """What the piano parts do in each step."""
 
-    def __init__(self, attributes: "Attributes") -> None:
+    def __init__(self, attributes: Attributes) -> None:
         timeline = attributes.timeline
         is_piano = attributes.score.is_piano[timeline.main_rows]
         self.attributes, self.count = attributes, timeline.step_count

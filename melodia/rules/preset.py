@@ -1,17 +1,15 @@
 """A preset: weights and parameters for the rules. It is the performer y = Σ k·f(x)."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
 
+from melodia.analysis import Attributes
 from melodia.deviations import Deviations
 from melodia.errors import MelodiaError, unknown_name
+from melodia.performers import Share
 from melodia.rules.catalogue import RULES
 from melodia.rules.pedal import MAX_PEDAL, pedalling
 from melodia.rules.reading import Reading
-
-if TYPE_CHECKING:
-    from melodia.analysis import Attributes
 
 MAX_WEIGHT = 20.0
 
@@ -44,23 +42,26 @@ class Preset:
         """This preset with some weights changed."""
         return replace(self, weights={**self.weights, **weights})
 
-    def unit_deviations(self, attributes: "Attributes", seed: int = 0) -> dict[str, Deviations]:
+    def unit_deviations(self, attributes: Attributes, seed: int = 0) -> dict[str, Deviations]:
         """All 19 rules at weight 1, with this preset's parameters: keep them to try many weights quickly."""
         reading = Reading(attributes, seed)
         return {name: self._unit(name, reading) for name in RULES}
 
-    def by_rule(self, attributes: "Attributes", seed: int = 0) -> dict[str, Deviations]:
-        """What each rule that is on contributes. The values add up to `deviations`, less the pedal."""
+    def shares(self, attributes: Attributes, seed: int = 0) -> Iterator[Share]:
+        """What each rule that is on contributes. They add up to `deviations`, less the pedal."""
         reading = Reading(attributes, seed)
-        return {name: weight * self._unit(name, reading) for name, weight in self.weights.items() if weight}
+        for name, weight in self.weights.items():
+            if weight:
+                yield Share(name, weight * self._unit(name, reading))
 
-    def pedal_deviations(self, attributes: "Attributes") -> Deviations:
+    def pedal_deviations(self, attributes: Attributes) -> Deviations:
         """The pedal alone."""
         return replace(Deviations.none(attributes.score), pedal=pedalling(attributes, self.pedal))
 
-    def deviations(self, attributes: "Attributes", seed: int = 0) -> Deviations:
+    def deviations(self, attributes: Attributes, seed: int = 0) -> Deviations:
         """The weighted sum of the rules, with pedal."""
-        return sum(self.by_rule(attributes, seed).values(), self.pedal_deviations(attributes))
+        shares = (share.deviations for share in self.shares(attributes, seed))
+        return sum(shares, self.pedal_deviations(attributes))
 
     def _unit(self, name: str, reading: Reading) -> Deviations:
         return RULES[name].deviations(reading, self.parameters.get(name, {}))

@@ -2,19 +2,17 @@
 
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
+from melodia.analysis import Attributes
 from melodia.analysis.line import Line
 from melodia.level import DYNAMICS_DB, velocity_to_db
 from melodia.notes import Mark
 from melodia.rules.texture import Texture
 from melodia.runs import run_ends, run_starts
 from melodia.table import Bools, Floats, Ints
-
-if TYPE_CHECKING:
-    from melodia.analysis import Attributes
 
 SHORTEST_STEP_MS = 60  # in quicker runs a fixed delay would be heard as a stumble, so it shrinks with them
 EASING_S = 0.5
@@ -36,7 +34,7 @@ class Effect(NamedTuple):
 class Reading(Texture):
     """What the rules share while they play one score."""
 
-    def __init__(self, attributes: "Attributes", seed: int = 0) -> None:
+    def __init__(self, attributes: Attributes, seed: int = 0) -> None:
         super().__init__(attributes)
         self.seed = seed
 

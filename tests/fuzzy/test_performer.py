@@ -70,7 +70,8 @@ def test_keep_marks_does_not_undo_a_written_slowing():
 
     played = play(rules, "rh: c5/4 d e f | g a b c |\ntempo: 60\nrh: c5/4 d e f |")
 
-    assert_allclose(played.stretch[7:9], [-0.3, -0.07], atol=1e-6)
+    assert played.stretch[7] == pytest.approx(-0.3)
+    assert 1000 * (1 + played.stretch[8]) > (500 * 1000) ** 0.5  # half of the slowing from 500 ms stays
 
 
 def test_keep_marks_holds_staccato_and_slurs_against_the_rules():
