@@ -8,6 +8,8 @@ from melodia.rules.rule import Effects, amount, rule
 from melodia.runs import group_mean
 from melodia.table import Bools
 
+MOST_LEAP_SHARE = 0.1  # the formula's milliseconds would take most of a quick note between wide leaps
+
 
 @rule(
     "Plays higher notes louder.",
@@ -35,7 +37,9 @@ def uphill(reading: Reading) -> Effects:
 
 @rule(
     "Leans on the upper note of a leap, and leaves a gap before the jump.",
-    timing=amount(1, "Time moved to the upper note: 15 ms for an octave at 1."),
+    timing=amount(
+        1, "Time moved to the upper note: 15 ms for an octave at 1, and a tenth of a note at most."
+    ),
     gap=amount(1, "Silence before the leap: up to 36 ms after a note of 500 ms at 1."),
     travel=amount(0, "Time for the hand to reach beyond a fifth: 10% for each further octave at 1."),
     release=amount(0, "Early release before a leap beyond a fourth: up to 20% at 1."),
@@ -43,8 +47,9 @@ def uphill(reading: Reading) -> Effects:
 def leap(reading: Reading) -> Effects:
     attributes = reading.attributes
     size, reach = np.abs(attributes.leap_semitones), np.clip(reading.reach_semitones - 7, 0, 17) / 12
+    most_ms = MOST_LEAP_SHARE * reading.lead.nominal_ms
     return {
-        "timing": reading.lengthening(kth.leap_tone_duration(reading.lead)),
+        "timing": reading.lengthening(kth.leap_tone_duration(reading.lead).clip(-most_ms, most_ms)),
         "gap": reading.gaps(reading.of_voices(kth.leap_articulation(reading.voices))),
         "travel": reading.rubato(0.1 * np.append(reach[1:], 0)),
         "release": reading.gaps(

@@ -227,3 +227,16 @@ def test_written_dynamics_leave_less_room_for_the_rules_own():
 def test_very_soft_notes_change_in_proportion_to_their_velocity():
     _, played = play(Score(Notes.build([0, 1], 1, [36, 84], level_db=velocity_to_db(16))), "high-loud")
     assert played.velocity.tolist() == [9, 23]  # 6 dB are 20 steps, and 16 is about a third of pp's 47
+
+
+def test_leap_moves_15_ms_for_an_octave_but_only_a_tenth_of_a_quick_note():
+    slow, _ = play("c4/4 c4 c5 d5 e5", "leap")
+    quick, _ = play("c2/32 c2 c7 d7 e7", "leap")
+    assert_allclose(500 * slow.stretch, [0, -14.55, 14.55, 0, 0], atol=0.01)
+    assert_allclose(quick.stretch, [0, -0.1, 0.1, 0, 0], atol=1e-6)
+
+
+@pytest.mark.parametrize("name", [name for name in RULES if name != "swing"])
+def test_no_rule_but_swing_takes_a_fifth_of_a_quick_step(name):
+    deviations, _ = play("{c7/32 b6 c1 d1 e1/16 c7/32 c7/64 g3 a3/8 c7}*4", name)
+    assert deviations.stretch.min() > -0.2
