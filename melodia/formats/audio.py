@@ -1,5 +1,6 @@
 """An audio preview, made by the `fluidsynth` program and a soundfont."""
 
+import math
 import os
 import shutil
 import subprocess
@@ -9,12 +10,13 @@ import wave
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 from numpy.typing import NDArray
 
 from melodia.errors import MelodiaError
-from melodia.files import refuse_overwrite, replacing
+from melodia.files import refuse_overwrite, replacing, write_bytes
 from melodia.formats.midi import midi_bytes
 from melodia.performance import Performance
 from melodia.score import Event
@@ -22,12 +24,14 @@ from melodia.score import Event
 SAMPLE_RATE_HZ = 44_100
 TAIL_S = 2.0  # after the last release, for the sound to die away
 PEAK = 0.89  # -1 dB of full scale
-MAX_DURATION_S = 3 * 3600
+MAX_DURATION_S = 3 * 3600  # 1.9 GB: some programs read no WAV file over 2 GB
 
 _CHANNELS = 2
 _SILENCE = 1e-6  # fluidsynth's reverb idles a little above zero
 _END_MARKER = b"\xff\x06\x03end"
-_RAW_FLOATS = ("-i", "-T", "raw", "-O", "float", "-E", "little", "-r", str(SAMPLE_RATE_HZ))
+_RAW_FLOATS = ("-T", "raw", "-O", "float", "-E", "little", "-r", str(SAMPLE_RATE_HZ))
+_TO_OUTPUT = ("-i", "-q", "-F", "-", "-z", "8192")  # long writes are quicker, and move no note
+_BLOCK_SAMPLES = 2**16
 _BEST_FIRST = ("musescore", "ms basic", "fluidr3_gm", "generaluser", "default", "timgm")
 _INSTALL_PROGRAM = {
     "darwin": "brew install fluid-synth",
@@ -43,24 +47,24 @@ _INSTALL_SOUNDFONT = (
 def write_wav(performance: Performance, path: Path, soundfont: Path | None = None) -> None:
     """Write 16-bit stereo, normalised, and TAIL_S longer than the performance."""
     if performance.duration_s > MAX_DURATION_S:
-        raise MelodiaError(f"{path}: longer than the limit of {MAX_DURATION_S // 3600} hours for audio")
+        minutes, most = math.ceil(performance.duration_s / 60), MAX_DURATION_S // 3600
+        raise MelodiaError(f"{path}: {minutes:,} minutes is over the limit of {most} hours for audio")
     soundfont = find_soundfont(soundfont)
     refuse_overwrite(path, soundfont)
     duration_s = performance.duration_s + TAIL_S
     samples = round(duration_s * SAMPLE_RATE_HZ) * _CHANNELS
-    with replacing(path) as scratch, tempfile.TemporaryDirectory(prefix="melodia-") as folder:
-        scratch.touch()  # a folder that cannot be written fails before the slow part
-        raw = _synthesise(_ending_at(performance, duration_s), soundfont, Path(folder))
-        if raw.stat().st_size < samples * 4:
-            raise MelodiaError(f"{path}: fluidsynth stopped early; is the disk of {folder} full?")
-        peak = max(float(np.abs(block).max()) for block in _blocks(raw, samples))
+    # The sound waits for its peak in a nameless file, which nothing can leave behind. The system's folder for
+    # such files may lie in memory, so it is beside the output.
+    with replacing(path) as scratch, tempfile.TemporaryFile(dir=path.parent) as raw:
+        peak = _synthesise(_ending_at(performance, duration_s), soundfont, samples, raw)
         if peak < _SILENCE and len(performance.all_notes):
             raise MelodiaError(f"{path}: the soundfont {soundfont.name} gives no sound for these notes")
         gain = PEAK * 32767 / peak if peak >= _SILENCE else 0
+        raw.seek(0)
         with scratch.open("wb") as file, wave.open(file, "wb") as out:
-            out.setparams((_CHANNELS, 2, SAMPLE_RATE_HZ, 0, "NONE", ""))
+            out.setparams((_CHANNELS, 2, SAMPLE_RATE_HZ, samples // _CHANNELS, "NONE", ""))
             for block in _blocks(raw, samples):
-                out.writeframes(np.rint(block * gain).astype(np.int16).tobytes())
+                out.writeframesraw(np.rint(block * gain).astype(np.int16).tobytes())
 
 
 def find_soundfont(chosen: Path | None = None) -> Path:
@@ -130,19 +134,34 @@ def _ending_at(performance: Performance, end_s: float) -> Performance:
     return replace(performance, score=score)
 
 
-def _synthesise(performance: Performance, soundfont: Path, folder: Path) -> Path:
-    midi, raw = folder / "in.mid", folder / "out.raw"
-    midi.write_bytes(midi_bytes(performance, fixed_tempo=True, single_track=True))
-    command = [*fluidsynth_command(soundfont, *_RAW_FLOATS, "-F", str(raw)), str(midi)]
-    result = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, errors="replace")
-    check_soundfont_loaded(soundfont, result.stdout + result.stderr)
-    if result.returncode or not raw.exists():
-        cause = result.stderr.strip().rpartition("\n")[2] or f"exit status {result.returncode}"
-        raise MelodiaError(f"fluidsynth failed: {cause}")
-    return raw
+def _synthesise(performance: Performance, soundfont: Path, samples: int, raw: IO[bytes]) -> float:
+    """Write that many samples as floats, and return their peak."""
+    peak = 0.0
+    with tempfile.TemporaryDirectory(prefix="melodia-") as folder, tempfile.TemporaryFile() as errors:
+        midi = Path(folder, "in.mid")
+        write_bytes(midi, midi_bytes(performance, fixed_tempo=True, single_track=True))
+        command = [*fluidsynth_command(soundfont, *_RAW_FLOATS, *_TO_OUTPUT), str(midi)]
+        with subprocess.Popen(
+            command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=errors
+        ) as synth:
+            assert synth.stdout
+            try:
+                for block in _blocks(synth.stdout, samples):
+                    peak = max(peak, float(np.abs(block).max()))
+                    raw.write(block.data)
+            finally:
+                synth.kill()
+        errors.seek(0)
+        said = errors.read().decode(errors="replace")
+    check_soundfont_loaded(soundfont, said)
+    if raw.tell() < 4 * samples:
+        cause = said.strip().rpartition("\n")[2] or f"exit status {synth.returncode}"
+        raise MelodiaError(f"fluidsynth stopped early: {cause}")
+    return peak
 
 
-def _blocks(raw: Path, samples: int, block_samples: int = 2**20) -> Iterator[NDArray[np.float32]]:
-    with raw.open("rb") as file:
-        for first in range(0, samples, block_samples):
-            yield np.fromfile(file, "<f4", min(block_samples, samples - first))
+def _blocks(floats: IO[bytes], samples: int) -> Iterator[NDArray[np.float32]]:
+    """That many samples, or as many as there are."""
+    while count := len(block := floats.read(4 * min(samples, _BLOCK_SAMPLES))) // 4:
+        samples -= count
+        yield np.frombuffer(block, "<f4", count)

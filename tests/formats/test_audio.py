@@ -1,10 +1,17 @@
+import os
+import resource
+import signal
+import subprocess
+import sys
 import wave
+from functools import partial
 
 import numpy as np
 import pytest
 
 from melodia.errors import MelodiaError
 from melodia.formats import audio
+from melodia.formats.midi import midi_bytes
 from melodia.live.synthesiser import open_synthesiser
 from melodia.score import PedalMarks
 from tests.jack import wait_for
@@ -73,9 +80,55 @@ def test_a_missing_soundfont_says_how_to_get_one(soundfont, tmp_path, monkeypatc
         audio.write_wav(played([0]), tmp_path / "out.wav")
 
 
-def test_a_day_of_audio_is_refused(tmp_path):
-    with pytest.raises(MelodiaError, match="limit of 3 hours"):
-        audio.write_wav(played([172_800]), tmp_path / "out.wav")
+def test_over_three_hours_are_refused_before_fluidsynth_is_looked_for(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(MelodiaError, match="181 minutes is over the limit of 3 hours"):
+        audio.write_wav(played([21_600], 0.1), tmp_path / "out.wav")
+    with pytest.raises(MelodiaError, match="install fluid"):
+        audio.write_wav(played([21_599]), tmp_path / "out.wav")
+
+
+@pytest.fixture
+def render_an_hour(soundfont, tmp_path):
+    """Starts the command, with its output over an earlier one and its temporary files in the same folder."""
+    (tmp_path / "in.mid").write_bytes(midi_bytes(played([0, 7200])))
+    (tmp_path / "out.wav").write_bytes(b"earlier")
+    command = [sys.executable, "-m", "melodia", "render", "in.mid", "--amount", "0", "-o", "out.wav"]
+    environment = os.environ | {"TMPDIR": str(tmp_path)}
+    return partial(
+        subprocess.Popen, command, cwd=tmp_path, env=environment, stderr=subprocess.PIPE, text=True
+    )
+
+
+def assert_untouched(folder):
+    assert sorted(path.name for path in folder.iterdir()) == ["in.mid", "out.wav"]
+    assert (folder / "out.wav").read_bytes() == b"earlier"
+
+
+def test_running_out_of_room_is_one_line_and_leaves_nothing(render_an_hour, tmp_path):
+    room = (2**26, 2**26)  # fluidsynth's sound libraries take this much shared memory as they start
+    with render_an_hour(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, room)) as run:
+        assert run.communicate()[1] == "error: out.wav: cannot write it: File too large\n"
+    assert run.returncode == 1
+    assert_untouched(tmp_path)
+
+
+def test_ctrl_c_leaves_nothing(render_an_hour, tmp_path):
+    with render_an_hour(preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as run:
+        wait_for(lambda: list(tmp_path.glob("melodia-*/in.mid")), "the synthesis")
+        run.send_signal(signal.SIGINT)
+        assert not run.communicate()[1].strip()
+    assert run.returncode == 130
+    assert_untouched(tmp_path)
+
+
+def test_a_fluidsynth_that_dies_is_quoted_and_leaves_no_file(soundfont, tmp_path, monkeypatch):
+    (tmp_path / "fluidsynth").write_text("#!/bin/sh\nprintf 123456; echo out of memory >&2\n")
+    (tmp_path / "fluidsynth").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(MelodiaError, match="fluidsynth stopped early: out of memory"):
+        audio.write_wav(played([0]), tmp_path / "out.wav")
+    assert len(list(tmp_path.iterdir())) == 1
 
 
 def test_the_live_synthesiser_sounds_through_the_first_driver_that_works(soundfont, tmp_path):
