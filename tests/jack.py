@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 import pytest
 
@@ -83,9 +84,12 @@ def private_server(patience_s=10):
         try:
             wait_for(lambda: server.poll() is not None or _server_answers(), "jackd")
             assert server.poll() is None, f"failed: {' '.join(command)}"
-            yield
+            yield server
         finally:
             server.terminate()
+            server.wait()
+            for left in Path("/dev/shm").glob(f"jack_sem.*_{name}_*"):  # of clients that outlived it
+                left.unlink()
 
 
 def _server_answers():

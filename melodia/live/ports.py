@@ -8,14 +8,15 @@ import os
 import shlex
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from typing import Any, Literal
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
+from typing import Any, Literal, NamedTuple
 
 from melodia.errors import MelodiaError
 from melodia.formats.midi.codes import SYSEX
 from melodia.live.clock import Clock, RealClock
 from melodia.live.held import TrackedOutput, releasing
+from melodia.live.jack import has_stranded_clients, watching_server
 from melodia.live.signals import signals_noted
 from melodia.live.streams import DisconnectedError, Timed
 
@@ -27,18 +28,34 @@ _CHECK_EVERY_S = 2.0
 _QUEUE_MESSAGES = 2**16
 
 
+class Connection(NamedTuple):
+    """An rtmidi client with its port open."""
+
+    client: Any
+    name: str
+    is_virtual: bool = False
+    has_server_stopped: Callable[[], bool] = lambda: False
+
+
 class _Port:
-    def __init__(self, client: Any, name: str, is_virtual: bool) -> None:
-        self.name = name
-        self._client = client
-        self._is_virtual = is_virtual
+    def __init__(self, connection: Connection) -> None:
+        self._client, self.name, self._is_virtual, self._has_server_stopped = connection
 
     def is_connected(self) -> bool:
-        """False once the device has been unplugged, or the program behind the port has ended."""
+        """False once the device is unplugged, or the program or server behind the port has ended."""
+        if self._has_server_stopped():
+            return False
         # Windows ends each name with the port's index, which changes when some other device leaves.
         index = "0123456789" if sys.platform == "win32" else ""
-        names = (name.rstrip(index) for name in self._client.get_ports())
-        return self._is_virtual or self.name.rstrip(index) in names
+        return self._is_virtual or self.name.rstrip(index) in (
+            name.rstrip(index) for name in self._client.get_ports()
+        )
+
+    @property
+    def disconnection(self) -> str:
+        """What to tell the user once it is no longer connected."""
+        cause = ": the JACK server has stopped" if self._has_server_stopped() else ""
+        return f"port {self.name!r} was disconnected{cause}"
 
 
 class OutputPort(_Port):
@@ -47,6 +64,8 @@ class OutputPort(_Port):
     _checked_s = 0.0
 
     def send(self, message: bytes) -> None:
+        if self._has_server_stopped():
+            raise DisconnectedError(self.disconnection)
         try:
             self._client.send_message(message)
         except _rtmidi().RtMidiError as error:
@@ -54,14 +73,14 @@ class OutputPort(_Port):
         if (now_s := time.monotonic()) > self._checked_s + _CHECK_EVERY_S:  # drivers send into the void
             self._checked_s = now_s
             if not self.is_connected():
-                raise DisconnectedError(f"port {self.name!r} was disconnected")
+                raise DisconnectedError(self.disconnection)
 
 
 class InputPort(_Port):
     """An open port from an instrument. It delivers channel messages only."""
 
-    def __init__(self, client: Any, name: str, is_virtual: bool, clock: Clock) -> None:
-        super().__init__(client, name, is_virtual)
+    def __init__(self, connection: Connection, clock: Clock) -> None:
+        super().__init__(connection)
         self._clock = clock
         self._arrival_s = self._empty_s = self._clock.now_s()
 
@@ -107,16 +126,16 @@ def choose_port(wanted: str, names: list[str], direction: Direction) -> int:
 @contextmanager
 def open_input(name: str, *, virtual: bool = False) -> Iterator[InputPort]:
     """Open an input by part of its name or, if `virtual`, create one for other programs to send to."""
-    with _opened("input", name, virtual) as (client, full_name):
-        yield InputPort(client, full_name, virtual, RealClock())
+    with _opened("input", name, virtual) as connection:
+        yield InputPort(connection, RealClock())
 
 
 @contextmanager
 def open_output(name: str, *, virtual: bool = False) -> Iterator[TrackedOutput]:
     """Open or create an output. However the block ends, every key and pedal is released."""
-    with _opened("output", name, virtual) as (client, full_name):
+    with _opened("output", name, virtual) as connection:
         try:
-            with releasing(OutputPort(client, full_name, virtual)) as output:
+            with releasing(OutputPort(connection)) as output:
                 yield output
         finally:
             with signals_noted():
@@ -124,7 +143,7 @@ def open_output(name: str, *, virtual: bool = False) -> Iterator[TrackedOutput]:
 
 
 @contextmanager
-def _opened(direction: Direction, wanted: str, virtual: bool) -> Iterator[tuple[Any, str]]:
+def _opened(direction: Direction, wanted: str, virtual: bool) -> Iterator[Connection]:
     with _clients(direction) as clients:
         try:
             if not virtual:
@@ -140,8 +159,14 @@ def _opened(direction: Direction, wanted: str, virtual: bool) -> Iterator[tuple[
             raise MelodiaError(f"cannot open MIDI {direction} {wanted!r}: {error}") from error
         # JACK makes a connection, and passes messages on, only at its next cycle, which a stalled program can
         # put off for seconds. A spare client has to wait for one as it joins, and again as it leaves.
-        with _clients("output"):
-            yield client, name
+        with _watching(client) as has_server_stopped, _clients("output"):
+            yield Connection(client, name, virtual, has_server_stopped)
+
+
+def _watching(client: Any) -> AbstractContextManager[Callable[[], bool]]:
+    rtmidi = _rtmidi()
+    is_jack = client.get_current_api() == rtmidi.API_UNIX_JACK
+    return watching_server(rtmidi) if is_jack else nullcontext(lambda: False)
 
 
 @contextmanager
@@ -152,6 +177,8 @@ def _clients(direction: Direction) -> Iterator[list[Any]]:
     with ExitStack() as stack:
         with _drivers_quiet():
             for api in rtmidi.get_compiled_api():
+                if api == rtmidi.API_UNIX_JACK and has_stranded_clients():
+                    continue
                 with suppress(rtmidi.RtMidiError):
                     if direction == "input":
                         client = rtmidi.MidiIn(api, "melodia", _QUEUE_MESSAGES)

@@ -11,6 +11,7 @@ from melodia.errors import MelodiaError
 from melodia.files import replacing
 from melodia.formats.midi import codes
 from melodia.live.held import Held, is_strike
+from melodia.wording import counted
 
 TICKS_PER_QUARTER = 960
 QUARTER_US = 500_000
@@ -33,15 +34,19 @@ class Take:
         self._start_s: float | None = None
         self._track = bytearray(b"\0" + _TEMPO + b"\0" + _IS_PERFORMANCE)
         self._held = Held()
-        self._saved = self._file_bytes(0.0)
+        self._saved, self._saved_notes = b"", 0
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             if os.path.lexists(path):
                 raise MelodiaError(f"{path}: exists, and a take replaces nothing; {_free_name(path)} is free")
-            with path.open("xb") as file:
-                file.write(self._saved)
+            path.touch(exist_ok=False)
         except OSError as error:
             raise MelodiaError(f"{path}: cannot write it: {error.strerror}") from error
+        try:
+            self.save(0.0)
+        except MelodiaError:
+            path.unlink()
+            raise
 
     def add(self, time_s: float, message: bytes) -> None:
         """Append a message that arrived at a clock time."""
@@ -61,14 +66,19 @@ class Take:
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
-            self._saved = data
+            self._saved, self._saved_notes = data, self.note_count
 
     def close(self, now_s: float) -> None:
-        """Save for the last time, or give up the file if no key was struck."""
-        if self.note_count:
-            self.save(now_s)
-        else:
-            self.path.unlink(missing_ok=True)
+        """Save for the last time, or give up the file if it holds no note."""
+        try:
+            if self.note_count:
+                self.save(now_s)
+        except MelodiaError as error:
+            played = counted(self.note_count, "note")
+            raise MelodiaError(f"{error}; {self._saved_notes:,} of {played} saved") from error
+        finally:
+            if not self._saved_notes:
+                self.path.unlink(missing_ok=True)
 
     def _file_bytes(self, now_s: float) -> bytes:
         releases = self._held.releases()

@@ -11,7 +11,8 @@ import pytest
 
 from melodia.formats.midi import midi_bytes
 from melodia.live.held import is_strike
-from melodia.live.ports import open_input, open_output
+from melodia.live.ports import open_input, open_output, port_names
+from melodia.live.streams import DisconnectedError
 from tests.jack import jack, melodia, port, private_server, receive_through, wait_for  # noqa: F401
 from tests.live.performances import assert_clean, played
 
@@ -133,3 +134,30 @@ def test_unplugging_the_instrument_ends_the_take_and_keeps_it(melodia, port, tmp
     assert recorder.wait(60) == 0
     assert "was disconnected" in recorder.stderr.read()
     assert messages_in(tmp_path / "take.mid")[-1] == ENDING[-1]
+
+
+def test_when_the_server_stops_the_take_is_kept_and_both_commands_say_why(melodia, port, tmp_path):
+    take = tmp_path / "take.mid"
+    with private_server() as server:
+        recorder = start_recording(melodia, "--port", port, "--virtual", "-o", take)
+        player = melodia("play", "fur-elise", "--port", port)
+        wait_for(lambda: any(map(is_strike, messages_in(take))), "a save")
+        server.terminate()
+        assert (recorder.wait(60), player.wait(60)) == (0, 1)
+    cause = "was disconnected: the JACK server has stopped\n"
+    assert recorder.stderr.read() == f"port '{port}' {cause}"
+    assert player.stderr.read() == f"error: port 'melodia:{port}' {cause}"
+    assert next(filter(is_strike, messages_in(take)))[1] == 76  # E5
+    assert_clean((0, message) for message in messages_in(take))
+
+
+def test_ports_can_be_listed_while_a_stopped_servers_is_open_and_opened_on_the_next_server(port):
+    with private_server() as server, open_output(port, virtual=True) as output:
+        with open_input(port) as source:
+            server.terminate()
+            wait_for(lambda: not source.is_connected(), "the server's end")
+        assert f"melodia:{port}" not in port_names("input")
+        with pytest.raises(DisconnectedError):
+            output.send(HELD_CHORD[1][1])
+    with open_input(port, virtual=True) as source:
+        assert source.is_connected()

@@ -4,7 +4,7 @@ import pytest
 
 from melodia.errors import MelodiaError
 from melodia.live.clock import SimulatedClock
-from melodia.live.ports import InputPort, choose_port, port_names
+from melodia.live.ports import Connection, InputPort, choose_port, port_names
 
 NAMES = ["Midi Through 14:0", "Disklavier MIDI 1", "Disklavier MIDI 10", "FLUID Synth"]
 
@@ -43,7 +43,7 @@ def test_messages_read_late_keep_the_drivers_intervals_and_clock_bytes_are_dropp
             return next(self.waiting, None)
 
     clock = SimulatedClock()
-    port = InputPort(Driver(), "piano", is_virtual=False, clock=clock)
+    port = InputPort(Connection(Driver(), "piano"), clock)
     assert port.receive(0) == (0, bytes([0x90, 60, 64]))
     clock.sleep_until(5)
     assert port.receive(0) == (0.25, bytes([0x80, 60, 0]))

@@ -1,3 +1,5 @@
+import errno
+import os
 import signal
 
 import mido
@@ -20,8 +22,14 @@ PLAYING = [
 
 
 def run(path, messages, should_go_on):
-    clock = SimulatedClock()
-    record(ListInput(messages, clock), Take(path), clock, lambda: should_go_on(clock.now_s()))
+    """Returns what was reported."""
+    clock, said = SimulatedClock(), []
+    record(ListInput(messages, clock), Take(path), clock, lambda: should_go_on(clock.now_s()), said.append)
+    return said
+
+
+def no_space(_file):
+    raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
 
 def test_ctrl_c_keeps_every_message_and_lets_up_what_was_down(tmp_path):
@@ -88,4 +96,33 @@ def test_an_earlier_take_is_never_replaced(tmp_path):
 
 def test_a_take_without_notes_leaves_no_file(tmp_path):
     run(tmp_path / "take.mid", PLAYING[1:3], lambda now_s: now_s < 5)
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_disk_that_is_full_for_a_while_is_reported_once_and_loses_nothing(tmp_path, monkeypatch):
+    def full_until_the_end(now_s):
+        monkeypatch.undo() if now_s >= 6 else monkeypatch.setattr(os, "fsync", no_space)
+        return now_s < 6
+
+    (report,) = run(tmp_path / "take.mid", PLAYING, full_until_the_end)
+    assert "No space left on device. Recording goes on" in report
+    assert read_take(tmp_path / "take.mid").notes.pitch.tolist() == [60, 64]
+
+
+def test_a_disk_that_stays_full_keeps_the_last_save_and_says_how_much_that_is(tmp_path, monkeypatch):
+    def full_after_one_note(now_s):
+        if now_s >= 4:
+            monkeypatch.setattr(os, "fsync", no_space)
+        return now_s < 6
+
+    with pytest.raises(MelodiaError, match="No space left on device; 1 of 2 notes saved"):
+        run(tmp_path / "take.mid", PLAYING, full_after_one_note)
+    assert read_take(tmp_path / "take.mid").notes.pitch.tolist() == [60]
+    assert len(list(tmp_path.iterdir())) == 1
+
+
+def test_a_disk_that_is_full_from_the_start_fails_before_the_playing(tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "fsync", no_space)
+    with pytest.raises(MelodiaError, match="No space left"):
+        Take(tmp_path / "take.mid")
     assert list(tmp_path.iterdir()) == []

@@ -41,13 +41,14 @@ def command(
         take = Take(out)
         with suppress(KeyboardInterrupt, SystemExit), signals_as_exceptions():
             warn(f"Recording from {source.name}. Ctrl-C ends the take.")
-            record(source, take, RealClock(), should_go_on)
+            record(source, take, RealClock(), should_go_on, warn)
         if sys.stderr.isatty():
             warn("")
-        if not source.is_connected():
-            warn(f"{source.name} was disconnected.")
+        loss = "" if source.is_connected() else source.disconnection
     if not take.note_count:
-        raise MelodiaError(f"no notes came from {source.name}, so {out} was not written")
+        raise MelodiaError(f"{loss or f'no notes came from {source.name}'}, so {out} was not written")
+    if loss:
+        warn(loss)
     say(f"Wrote {out}: {_summary(take)}")
 
 
