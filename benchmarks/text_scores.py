@@ -15,11 +15,16 @@ lh: "C" !ped c3/4 [e3 g] g2 b2 | c3/2 !up g2 |
 NOTES_IN_TWO_BARS = 19
 
 
+def score_text(notes: int) -> str:
+    """A text score of about so many notes."""
+    return TWO_BARS * round(notes / NOTES_IN_TWO_BARS)
+
+
 def main() -> None:
     parse_text_score(TWO_BARS)
     before = None
     for notes in (2_500, 25_000, 250_000):
-        read = partial(parse_text_score, TWO_BARS * (notes // NOTES_IN_TWO_BARS))
+        read = partial(parse_text_score, score_text(notes))
         cost = cpu_s(read, 2), peak_mb(read)
         print(f"{notes:>7,} notes: {with_growth(cost, before)}")
         before = cost
