@@ -8,10 +8,12 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from melodia.errors import MelodiaError
+from melodia.files import is_folder
 from melodia.formats import MIDI_SUFFIXES, SCORE_SUFFIXES, read_score
+from melodia.output_names import PERFORMED
 
-TAKE_FOLDERS = ("takes", "performances", "recordings")
-SCORE_FOLDERS = ("scores",)
+TAKE_FOLDERS = ("take", "takes", "performance", "performances", "recording", "recordings")
+SCORE_FOLDERS = ("score", "scores")
 SCORE_STEMS = ("score", "flat", "export")  # in order of preference
 
 Words = tuple[str, ...]
@@ -25,36 +27,69 @@ class PieceFiles(NamedTuple):
     takes: list[Path]
 
 
+class _Place(NamedTuple):
+    """Where a score belongs. Versions of one score share a place."""
+
+    home: Path
+    title: Words
+
+    @property
+    def name(self) -> Words:
+        """What its takes would be named after."""
+        return self.title or _words(self.home.name)
+
+
+_Named = dict[Words, list[_Place]]
+
+
 def find_pieces(folder: Path) -> tuple[list[PieceFiles], list[str]]:
     """The pieces in a folder and below it, and one line on each file that belongs to none."""
-    if not folder.is_dir():
+    if not is_folder(folder):
         raise MelodiaError(f"{folder}: not a folder")
     files_by_home, skipped = _walk(folder)
-    homes = {home: _sort_out(home, files) for home, files in files_by_home.items()}
-    scores_in = {home: scores for home, (scores, _) in homes.items() if scores}
+    sorted_out = {home: _sort_out(folder, files) for home, files in files_by_home.items()}
+    scores = {
+        _Place(home, title): paths
+        for home, (found, _) in sorted_out.items()
+        for title, paths in found.items()
+    }
+    inside: dict[Path, _Named] = defaultdict(dict)
+    below: dict[Path, _Named] = defaultdict(dict)
+    for place in scores:
+        inside[place.home][place.title] = [place]
+        for above in (place.home, *place.home.parents):
+            below[above].setdefault(place.name, []).append(place)
     owned = defaultdict(list)
-    for take in (take for _, takes in homes.values() for take in takes):
-        home = next((above for above in take.parents if above in scores_in), take.parent)
-        title = _owner(_words(take.relative_to(home)), scores_in.get(home, {}))
-        if title is None:
-            skipped.append(f"{take}: no score goes with it")
-        else:
-            owned[home, title].append(take)
-    pieces = []
-    for home, scores in scores_in.items():
-        for title, paths in scores.items():
-            if (home, title) not in owned:
-                skipped.append(f"{paths[0]}: no take goes with it")
-                continue
-            name = "/".join(filter(None, [*home.relative_to(folder).parts, "-".join(title)]))
-            pieces.append(
-                PieceFiles(name or folder.resolve().name, sorted(paths, key=_preference), owned[home, title])
+    for home, (_, takes) in sorted_out.items():
+        for take in takes:
+            # The nearest score wins: in the take's folder or above it, and else in a folder beside those.
+            owners = (
+                _owner(_words(str(home.relative_to(above) / take.stem)), near[above])
+                for near in (inside, below)
+                for above in (home, *home.parents)
             )
+            if owner := next(filter(None, owners), None):
+                owned[owner].append(take)
+            else:
+                skipped.append(f"{take}: no score goes with it; name it after one, or give the two a folder")
+    skipped += [f"{paths[0]}: no take goes with it" for place, paths in scores.items() if place not in owned]
+    pieces = [
+        PieceFiles(
+            "/".join(filter(None, [*place.home.parts, "-".join(place.title)])) or folder.resolve().name,
+            sorted(paths, key=_preference),
+            owned[place],
+        )
+        for place, paths in scores.items()
+        if place in owned
+    ]
     return pieces, skipped
 
 
 def _walk(folder: Path) -> tuple[dict[Path, list[Path]], list[str]]:
-    """Each folder's music files, with those in its `takes` and `scores`, and the unreadable folders."""
+    """The music files by home, and a line on each rendering and unreadable folder.
+
+    A home is the way to a file's folder without any `takes` or `scores`, so parallel trees share theirs.
+    """
     skipped: list[str] = []
     files_by_home = defaultdict(list)
     seen = set()
@@ -67,70 +102,86 @@ def _walk(folder: Path) -> tuple[dict[Path, list[Path]], list[str]]:
             continue
         seen.add(here.resolve())
         subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
-        is_annex = here != folder and here.name.lower() in TAKE_FOLDERS + SCORE_FOLDERS
+        parts = here.relative_to(folder).parts
+        home = Path(*(part for part in parts if part.lower() not in TAKE_FOLDERS + SCORE_FOLDERS))
         for path in (here / name for name in sorted(names) if not name.startswith(".")):
             is_remark = path.suffix.lower() == ".txt" and path.stem.lower() != "score"
-            if path.suffix.lower() in SCORE_SUFFIXES and not is_remark:
-                files_by_home[here.parent if is_annex else here].append(path)
+            if is_remark or path.suffix.lower() not in SCORE_SUFFIXES:
+                continue
+            if PERFORMED in path.stem:
+                skipped.append(f"{path}: melodia's own rendering; rename it to learn from it")
+            else:
+                files_by_home[home].append(path)
     return files_by_home, skipped
 
 
-def _sort_out(home: Path, files: list[Path]) -> tuple[dict[Words, list[Path]], list[Path]]:
-    """One folder's scores by title, and its takes."""
-    annex = {path: "" if path.parent == home else path.parent.name.lower() for path in files}
-    declared = {path for path in files if annex[path] in SCORE_FOLDERS or _is_named_as_score(path)}
+def _sort_out(folder: Path, files: list[Path]) -> tuple[dict[Words, list[Path]], list[Path]]:
+    """One home's scores by title, and its takes."""
+    way = {path: [part.lower() for part in path.parent.relative_to(folder).parts] for path in files}
+    filed_takes = {path for path in files if _is_filed_as_take(path, way[path])}
+    declared = {path for path in set(files) - filed_takes if _is_declared_score(path, way[path])}
     titles = {_title(path) for path in declared}
     longer_names = {
-        words[:length] for words in map(_stem_words, set(files) - declared) for length in range(1, len(words))
+        words[:length]
+        for words in (_words(path.stem) for path in set(files) - declared)
+        for length in range(1, len(words))
     }
     scores, takes = defaultdict(list), []
     for path in files:
         # A plain MIDI file is a score if other files are named after it, and it is not named after a score.
-        words = _stem_words(path)
+        words = _words(path.stem)
         is_namesake = words in longer_names and not any(
             words[:length] in titles for length in range(len(words))
         )
-        if annex[path] in TAKE_FOLDERS and _is_midi(path):
-            takes.append(path)
-        elif path in declared or (is_namesake and not _is_played(path)):
+        if path in declared or (is_namesake and path not in filed_takes and not _is_played(path)):
             scores[_title(path)].append(path)
             titles.add(_title(path))
         else:
             takes.append(path)
-    loose = [path for path in takes if not annex[path]]
     if not scores:  # the names do not tell: the one file beside a folder of takes, or those on the grid
-        written = loose if len(loose) == 1 else [path for path in loose if _is_played(path) is False]
-        for path in written if len(written) < len(takes) else ():
-            takes.remove(path)
-            scores[_title(path)].append(path)
+        loose = [path for path in takes if path not in filed_takes]
+        written = loose if len(loose) == 1 < len(takes) else [p for p in loose if _is_played(p) is False]
+        # A folder of takes may hold whole pieces. Otherwise all that is in it was played, however strictly.
+        if len(written) < len(takes) or not any(part in TAKE_FOLDERS for part in way[files[0]]):
+            for path in written:
+                takes.remove(path)
+                scores[_title(path)].append(path)
     return scores, takes
 
 
-def _owner(take: Words, scores: dict[Words, list[Path]]) -> Words | None:
-    """The title of the only score, or the longest title that stands in the take's path."""
-    if len(scores) == 1:
-        return next(iter(scores))
+def _is_filed_as_take(path: Path, way: list[str]) -> bool:
+    return bool(way) and way[-1] in TAKE_FOLDERS and _is_midi(path) and path.stem.lower() != "score"
+
+
+def _is_declared_score(path: Path, way: list[str]) -> bool:
+    """By its format, its name, or the folders on the way to it."""
+    if not _is_midi(path) or path.stem.lower() in SCORE_STEMS or (way and way[-1] in SCORE_FOLDERS):
+        return True
+    words = _words(path.stem)
+    is_hinted = "score" in words or any(part in SCORE_FOLDERS for part in way)
+    return words[-1:] == ("score",) or (is_hinted and not _is_played(path))  # score_take1.mid is a take
+
+
+def _owner(take: Words, scores: _Named) -> _Place | None:
+    """The only score, or the only one of the longest name that stands in the take's path."""
     runs = (
         take[start : start + size]
         for size in range(len(take), -1, -1)
         for start in range(len(take) - size + 1)
     )
-    return next((run for run in runs if run in scores), None)
+    places = next((scores[name] for name in (scores if len(scores) == 1 else runs) if name in scores), [])
+    return places[0] if len(places) == 1 else None
 
 
-def _words(path: Path) -> Words:
-    """The words and numbers of a path. macOS stores an accent apart from its letter."""
-    text = normalize("NFC", str(path.parent / path.stem)).casefold()
+def _words(name: str) -> Words:
+    """The words and numbers of a name. macOS stores an accent apart from its letter."""
+    text = normalize("NFC", name).casefold()
     return tuple(word.lstrip("0") or "0" for word in re.findall(r"\d+|[^\W\d_]+", text))
-
-
-def _stem_words(path: Path) -> Words:
-    return _words(Path(path.name))
 
 
 def _title(score: Path) -> Words:
     """A score's name without the words that only say it is one: `xml_score` and `flat` have none."""
-    words = _stem_words(score)
+    words = _words(score.stem)
     if score.stem.lower() in SCORE_STEMS:
         return ()
     return (
@@ -140,13 +191,6 @@ def _title(score: Path) -> Words:
 
 def _is_midi(path: Path) -> bool:
     return path.suffix.lower() in MIDI_SUFFIXES
-
-
-def _is_named_as_score(path: Path) -> bool:
-    if not _is_midi(path) or path.stem.lower() in SCORE_STEMS:
-        return True
-    words = _stem_words(path)
-    return "score" in words and (words[-1] == "score" or not _is_played(path))  # score_take1.mid is a take
 
 
 def _is_played(path: Path) -> bool | None:

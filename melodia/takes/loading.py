@@ -79,7 +79,7 @@ def load_piece(files: PieceFiles, *, prefer: Sequence[str] = (), every_score: bo
             try:
                 takes.append(Take(take_path, performance, align(score, performance, str(take_path))))
             except MelodiaError as error:
-                skipped.append(f"{error} (score: {path.name})")
+                skipped.append(f"{error} (score: {path})")
         if takes:
             pieces.append(Piece(files.name, path, score, tuple(takes)))
     return Loaded(pieces, skipped)

@@ -68,6 +68,23 @@ def found_in(folder, names):
         ),
         (["air.mid", "README.txt", "takes/x.mid"], {"air": (["air.mid"], ["x.mid"])}),
         (["score.mid", "take.mid", "take2.mid"], {"me": (["score.mid"], ["take.mid", "take2.mid"])}),
+        (
+            ["a/score/x.mid", "a/performance/y.mid", "b/Score/x.mxl", "b/Recording/x.mid", "b/take/z.mid"],
+            {"a/x": (["x.mid"], ["y.mid"]), "b/x": (["x.mxl"], ["x.mid", "z.mid"])},
+        ),
+        (
+            ["scores/bach/1.mid", "scores/liszt/1.mid", "takes/bach/1a.mid", "takes/liszt/1b.mid"],
+            {"bach/1": (["1.mid"], ["1a.mid"]), "liszt/1": (["1.mid"], ["1b.mid"])},
+        ),
+        (
+            ["a/xml/x.mxl", "a/midi/y.mid", "b/xml/x.mxl", "b/midi/z.mid"],
+            {"a/xml/x": (["x.mxl"], ["y.mid"]), "b/xml/x": (["x.mxl"], ["z.mid"])},
+        ),
+        (
+            ["noten/air.mxl", "noten/jig/score.mxl", "montag/air 2.mid", "montag/jig.mid"],
+            {"noten/air": (["air.mxl"], ["air 2.mid"]), "noten/jig": (["score.mxl"], ["jig.mid"])},
+        ),
+        (["takes/score.mid", "takes/x.mid"], {"me": (["score.mid"], ["x.mid"])}),
     ],
 )
 def test_layouts(tmp_path, names, expected):
@@ -81,24 +98,45 @@ def test_layouts(tmp_path, names, expected):
         ("air.mid", ["take1.mid", "take2.mid"]),
         ("air.mid", ["air-take-1-edit.mid", "air-take-1.mid"]),
         ("score.mid", ["score_take1.mid", "score_take2.mid"]),
+        ("written/air.mid", ["played/air.mid"]),
+        ("scores/air/first.mid", ["scores/air/monday.mid"]),
     ],
 )
 def test_playing_is_never_taken_for_the_score(tmp_path, score, takes):
     written = music()
+    for name in (score, *takes):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
     (tmp_path / score).write_bytes(midi_bytes(render(written, Deviations.none(written))))
     for name in takes:
         (tmp_path / name).write_bytes(midi_bytes(render(written, expression(written, 0)), fixed_tempo=True))
 
-    pieces, skipped = found_in(tmp_path, [])
+    (piece,), skipped = find_pieces(tmp_path)
 
-    assert (list(pieces.values()), skipped) == ([([score], takes)], [])
+    assert (piece.scores, piece.takes, skipped) == ([tmp_path / score], [tmp_path / t for t in takes], [])
 
 
 def test_files_without_a_partner_are_named(tmp_path):
     pieces, skipped = found_in(tmp_path, ["air.mxl", "air_1.mid", "jig.mxl", "reel_1.mid"])
 
     assert list(pieces) == ["air"]
-    assert skipped == ["reel_1.mid: no score goes with it", "jig.mxl: no take goes with it"]
+    assert [line.split(";")[0] for line in skipped] == [
+        "reel_1.mid: no score goes with it",
+        "jig.mxl: no take goes with it",
+    ]
+
+
+def test_a_take_that_two_scores_could_claim_goes_to_neither(tmp_path):
+    pieces, skipped = found_in(tmp_path, ["bach/air.mxl", "handel/air.mxl", "monday/air.mid"])
+
+    assert not pieces
+    assert skipped[0].startswith("monday/air.mid: no score goes with it")
+
+
+def test_what_render_wrote_beside_a_score_is_no_take_of_it(tmp_path):
+    pieces, skipped = found_in(tmp_path, ["air.mxl", "air.performed.mid", "air_1.mid"])
+
+    assert pieces == {"air": (["air.mxl"], ["air_1.mid"])}
+    assert skipped == ["air.performed.mid: melodia's own rendering; rename it to learn from it"]
 
 
 def test_a_link_back_up_is_followed_once(tmp_path):
