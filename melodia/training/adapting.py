@@ -4,17 +4,15 @@ Trees learn what the net gets wrong about the takes. How far they are trusted is
 have not seen: a few takes move the net a little, many move it far, and useless ones leave it alone.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from melodia.analysis import Attributes
 from melodia.errors import MelodiaError
-from melodia.nets.columns import shifted
 from melodia.nets.net import MAX_ADAPTATIONS, Net
 from melodia.nets.perceptron.rows import rows_of
 from melodia.nets.player.habits import PEDAL_OUTPUTS, STEP_OUTPUTS, Blend, habit_arrays, tables_of
@@ -30,8 +28,8 @@ from melodia.training.patterns import take_outputs
 
 FOLDS = 3
 NET_SHARE = 0.8  # the trees learn what is left after this much of the net, whose outputs are scaled up
-TREES = {"log_stretch": 240, "level_db": 160, "log_articulation": 120, "shift_ms": 120}
-PEDAL_TREES = 40
+TREES = {"log_stretch": 160, "level_db": 110, "log_articulation": 80, "shift_ms": 80}
+PEDAL_TREES = 30
 ROWS_PER_TREE, TRIAL_ROWS_PER_TREE = 6000, 3000  # a trial is a fit that leaves a fold out
 MOST_ROWS = 60_000
 TRUSTS = (0, 0.25, 0.5, 0.75, 1)
@@ -66,13 +64,14 @@ def adapt(
     names, evidence = _gather(pieces, analysed, predictions)
     random, fits = np.random.default_rng(seed), {}
     unseen = {name: [np.zeros(len(each.own)) for each in evidence[name]] for name in evidence}
-    for done, (name, fold) in enumerate(product(evidence, range(FOLDS + 1)), 1):
-        fits[name] = _fit(name, evidence[name], fold, random)  # the last one leaves nothing out
-        for each, sums in zip(evidence[name], unseen[name], strict=True):
-            if (is_held := each.fold == fold).any():
-                sums[is_held] = fits[name].sum(each.table)[is_held]
-        if progress:
-            progress(done, len(evidence) * (FOLDS + 1))
+    for number, name in enumerate(evidence):
+        for fold, trees in enumerate(_fits(name, evidence[name], random)):
+            fits[name] = trees
+            for each, sums in zip(evidence[name], unseen[name], strict=True):
+                held = np.flatnonzero(each.fold == fold)
+                sums[held] = trees.sum(each.table, held)
+            if progress:
+                progress(number * (FOLDS + 1) + fold + 1, len(evidence) * (FOLDS + 1))
     # A passage is easier to foresee from the rest of its piece than another piece would be.
     trusts = np.array(TRUSTS) * min(len({work_name(piece.name) for piece in pieces}) / LEAST_WORKS + 0.1, 1)
     blends = {name: _blend(name, evidence[name], unseen[name], trusts) for name in evidence}
@@ -128,21 +127,21 @@ def _gather(
     return rows.inputs.names, evidence
 
 
-def _fit(name: str, evidence: Sequence[_Evidence], left_out: int, random: np.random.Generator) -> Trees:
-    share = MOST_ROWS / sum(len(each.own) for each in evidence)
-    tables: list[NDArray[Any]] = []
-    surprises = []
+def _fits(name: str, evidence: Sequence[_Evidence], random: np.random.Generator) -> Iterator[Trees]:
+    """Trees that leave out each fold in turn, and last the trees that leave out nothing."""
+    share, sampled = MOST_ROWS / sum(len(each.own) for each in evidence), []
     for table, own, wanted, fold in evidence:
-        rows = np.flatnonzero(np.isfinite(wanted) & (fold != left_out) & (random.random(len(own)) < share))
+        rows = np.flatnonzero(np.isfinite(wanted) & (random.random(len(own)) < share))
+        seen = table[rows]
         # The length of a step depends on the chord that ends it as much as on its own.
-        tables.append(
-            np.hstack([table[rows], shifted(table, 1)[rows]]) if name in STEP_OUTPUTS else table[rows]
-        )
-        surprises.append((wanted - _net_share(name) * own)[rows])
-    surprise = np.concatenate(surprises)
-    surprise -= surprise.sum() / max(len(surprise), 1)
-    rows_per_tree = TRIAL_ROWS_PER_TREE if left_out < FOLDS else ROWS_PER_TREE
-    return boost(np.concatenate(tables), surprise, TREES.get(name, PEDAL_TREES), rows_per_tree, random)
+        if name in STEP_OUTPUTS:
+            seen = np.hstack([seen, table.take(rows + 1, axis=0, mode="clip")])
+        sampled.append((seen, (wanted - _net_share(name) * own)[rows], fold[rows]))
+    table, surprise, fold = map(np.concatenate, zip(*sampled, strict=True))
+    columns, count = np.ascontiguousarray(table.T, np.float32), TREES.get(name, PEDAL_TREES)
+    for left_out in range(FOLDS + 1):
+        rows_per_tree = TRIAL_ROWS_PER_TREE if left_out < FOLDS else ROWS_PER_TREE
+        yield boost(columns, surprise, np.flatnonzero(fold != left_out), count, rows_per_tree, random)
 
 
 def _net_share(name: str) -> float:

@@ -20,13 +20,24 @@ def few_trees(monkeypatch):
 
 
 def test_trees_learn_a_threshold_and_can_look_at_the_next_row():
-    random = np.random.default_rng(0)
+    random, rows = np.random.default_rng(0), np.arange(2000)
     table = random.integers(0, 2, (2001, 3)).astype(np.float32)
     wanted = 2 * table[:-1, 0] - table[1:, 2]
 
-    trees = boost(np.hstack([table[:-1], table[1:]]), wanted.astype(float), 80, 1000, random)
+    trees = boost(np.hstack([table[:-1], table[1:]]).T, wanted.astype(float), rows, 80, 1000, random)
 
-    assert_allclose(trees.sum(table)[:-1], wanted, atol=0.01)
+    assert_allclose(trees.sum(table, rows), wanted - wanted.mean(), atol=0.01)
+
+
+def test_trees_keep_to_the_one_column_in_hundreds_that_matters_and_never_see_rows_left_out():
+    random, rows = np.random.default_rng(0), np.arange(1000)
+    table = random.integers(0, 2, (1000, 320)).astype(np.float32)
+    wanted = np.where(rows < 800, table[:, 7], 100)
+
+    trees = boost(table.T, wanted, rows[:800], 60, 400, random)
+
+    assert np.count_nonzero(trees.column[:, 0] == 7) > 15  # an even draw would give 6
+    assert np.abs(trees.sum(table, rows[800:]) - (table[800:, 7] - 0.5)).mean() < 0.1
 
 
 def test_an_adapted_net_has_the_players_habits_in_new_music_and_survives_saving(tmp_path):

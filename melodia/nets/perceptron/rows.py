@@ -37,9 +37,9 @@ class Rows(NamedTuple):
     def step_means(self, values: Matrix) -> Matrix:
         """For each step, the mean of its rows."""
         first, size = np.flatnonzero(run_starts(self.step)), np.bincount(self.step)
-        sums = values[first]
+        sums, wide = values[first], np.arange(len(first))
         for place in range(1, size.max()):  # several times quicker than reduceat down the rows
-            wide = np.flatnonzero(size > place)
+            wide = wide[size[wide] > place]
             sums[wide] += values[first[wide] + place]
         return np.asarray(sums / size[:, None].astype(np.float32))
 

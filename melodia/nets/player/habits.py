@@ -63,8 +63,7 @@ def with_habits(prediction: Prediction, net: Weights, attributes: Attributes) ->
             *parts, blend = (
                 net.arrays[f"habits.{layer}.{name}.{part}"] for part in (*Trees._fields, "blend")
             )
-            outputs.append(
-                Blend(*blend).mix(name, own, Trees(*parts).sum(steps if name in STEP_OUTPUTS else notes))
-            )
+            of_trees = Trees(*parts).sum(steps if name in STEP_OUTPUTS else notes, np.arange(len(own)))
+            outputs.append(Blend(*blend).mix(name, own, of_trees))
         prediction = Prediction(*outputs)
     return prediction

@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from melodia.nets.columns import Matrix
-from melodia.table import Floats
+from melodia.table import Floats, Ints
 
 DEPTH = 5
+SPLITS = 2**DEPTH - 1
 BLOCK_ROWS = 256
 
 
@@ -19,17 +20,29 @@ class Trees(NamedTuple):
     threshold: Matrix
     leaf: Matrix
 
-    def sum(self, table: NDArray[Any]) -> Floats:
-        """For each row of a table, the sum of the leaves that it reaches."""
-        rows, width = table.shape
-        cells = np.concatenate([table, table[-1:]], dtype=np.float32).ravel()
-        tree, splits = np.arange(len(self.leaf))[:, None], 2**DEPTH - 1
-        column, total = self.column.astype(np.intp), np.zeros(rows)
-        for first in range(0, rows, BLOCK_ROWS):
-            row_start = width * np.arange(first, min(first + BLOCK_ROWS, rows))
-            node = splits * tree
+    @classmethod
+    def empty(cls, count: int) -> "Trees":
+        """Trees that sum to zero."""
+        splits = (count, SPLITS)
+        return cls(
+            np.zeros(splits, np.int32),
+            np.zeros(splits, np.float32),
+            np.zeros((count, SPLITS + 1), np.float32),
+        )
+
+    def sum(self, table: NDArray[Any], rows: Ints) -> Floats:
+        """For some rows of a table, the sum of the leaves that each reaches."""
+        tree, column, total = (
+            np.arange(len(self.leaf))[:, None],
+            self.column.astype(np.intp),
+            np.zeros(len(rows)),
+        )
+        for first in range(0, len(rows), BLOCK_ROWS):
+            block = rows[first : first + BLOCK_ROWS]
+            cells = table[np.minimum(block[:, None] + [0, 1], len(table) - 1)].astype(np.float32, copy=False)
+            row_start, node = cells[0].size * np.arange(len(block)), SPLITS * tree
             for _ in range(DEPTH):
                 is_above = cells.take(row_start + column.take(node), mode="clip") > self.threshold.take(node)
-                node = 2 * node + (1 - splits * tree) + is_above
-            total[first : first + BLOCK_ROWS] = self.leaf.take(node + tree - splits).sum(axis=0)
+                node = 2 * node + (1 - SPLITS * tree) + is_above
+            total[first : first + BLOCK_ROWS] = self.leaf.take(node + tree - SPLITS).sum(axis=0)
         return total
