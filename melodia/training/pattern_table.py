@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from melodia.analysis import Attributes
-from melodia.csv_table import csv_bytes
+from melodia.csv_table import csv_blocks
 from melodia.errors import MelodiaError
 from melodia.files import replacing
 from melodia.nets.columns import Inputs, Matrix
@@ -48,7 +48,7 @@ def write_patterns(
     with replacing(path) as scratch, scratch.open("wb") as file:
         for done, each in enumerate(patterns, 1):
             rows, size = each.rows, len(each.weight)
-            table = csv_bytes(
+            blocks = csv_blocks(
                 {
                     "version": np.full(size, FORMAT_VERSION),
                     "piece": np.full(size, each.piece),
@@ -59,7 +59,7 @@ def write_patterns(
                     **dict(zip(rows.inputs.names, rows.inputs.values.T, strict=True)),
                 }
             )
-            file.write(table.partition(b"\n")[2] if count else table)
+            file.writelines(islice(blocks, 1 if count else 0, None))  # the header comes once
             count += size
             if progress:
                 progress(done)
