@@ -61,8 +61,8 @@ CASES = {
     ),
     "render audio": ("render score.mid -o out.wav", "write(perform(S), 'out.wav')", 2_500),
     "explain": (
-        "explain score.mid --bar 1",
-        "explanation.explain_bar(read_score(S), interpret(preset='piano'), 1)",
+        "explain score.mid --bars 1",
+        "explanation.explain_bars(read_score(S), interpret(), '1')",
         None,
     ),
     "plot": (

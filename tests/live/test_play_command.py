@@ -63,5 +63,5 @@ def test_play_explain_and_plot_read_a_note_list_with_the_options_of_render(play,
     words = ["piece/two.sco", "--preset", "piano", "--allow-includes", "--fields", "pitch=p5 midi, amp=p4 db"]
 
     assert [pitch for pitch, _ in play(*words)] == [72, 74]
-    assert "D5 (melody)" in run("explain", *words)[1]
+    assert "D5 melody" in run("explain", *words)[1]
     assert run("plot", *words)[0] == 0

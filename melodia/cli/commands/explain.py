@@ -1,7 +1,6 @@
 """`melodia explain`."""
 
 import json
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -10,46 +9,67 @@ import typer
 from melodia.cli.file_options import AllowIncludes, Fields
 from melodia.cli.output import say, warn
 from melodia.cli.performer_options import takes_interpretation
+from melodia.errors import MelodiaError
 
 if TYPE_CHECKING:
-    from melodia.explanation import Change, Moment
     from melodia.interpretation import Interpretation
 
-MOST_CAUSES = 4
 
-
-@partial(takes_interpretation, usual_preset="piano")
+@takes_interpretation
 def command(
-    score: Annotated[Path, typer.Argument(help="A score file, or an example's name.", readable=False)],
+    score: Annotated[Path, typer.Argument(help="A score, or an example's name.", readable=False)],
     interpretation: "Interpretation",
-    bar: Annotated[int, typer.Option(help="Counted as played, with repeats. An upbeat is bar 0.")] = 1,
+    bars: Annotated[
+        str | None,
+        typer.Option(
+            metavar="RANGE", help="Explain these bars: 5 or 1-4, with repeats counted. Default: the first."
+        ),
+    ] = None,
     show_all: Annotated[
-        bool, typer.Option("--all", help="List every rule that acted, however little.")
+        bool, typer.Option("--all", help="List every cause of each change, not only the largest.")
     ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print everything as JSON.")] = False,
     fields: Fields = None,
     allow_includes: AllowIncludes = False,
 ) -> None:
-    """Say why the notes of a bar are played as they are: which rules acted, and by how much."""
-    from melodia.explanation import explain_bar
+    """Show how render plays each note of a bar and, with --preset or --fuzzy, which rules made it so."""
+    from melodia.explanation import explain_bars
+    from melodia.explanation.text import as_list, as_table
     from melodia.formats import read_score
 
     written = read_score(score, fields=fields, allow_includes=allow_includes)
-    moments = explain_bar(written, interpretation, bar)
-    for notice in written.notices:
+    try:
+        explanation = explain_bars(written, interpretation, bars)
+    except MelodiaError as error:
+        raise MelodiaError(f"{score}: {error}") from error
+    for notice in interpretation.notices(written):
         warn(f"{score}: {notice}")
     tempo_factor = interpretation.manner.tempo_factor if interpretation.manner else 1.0
     if as_json:
-        described = {"bar": bar, "mood_tempo_factor": tempo_factor, "moments": _as_json(moments)}
-        typer.echo(json.dumps(described, indent=2))
+        typer.echo(json.dumps({"mood_tempo_factor": tempo_factor, **_as_json(explanation)}))
         return
-    say(f"Bar {bar} of {written.title or score.name}" + ("" if moments else ": nothing starts in it"))
+    say(
+        f"{written.title or score.name}, {explanation.bars}"
+        + ": nothing starts there" * (not explanation.moments)
+    )
+    if not explanation.moments:
+        return
     if tempo_factor != 1:
         say(f"The mood sets the tempo to {tempo_factor:.0%}, before all that follows.")
     if interpretation.keep_tempo:
-        say("After the rules, the bar is brought back to its written length.")
-    for moment in moments:
-        _say_moment(moment, len(written.parts) > 1, show_all)
+        say("After all that follows, each bar is brought back to its written length.")
+    say()
+    with_parts = (
+        not all(part.is_piano for part in written.parts) and len(set(written.notes.part.tolist())) > 1
+    )
+    for line in (as_list if show_all else as_table)(explanation, with_parts=with_parts):
+        say(line)
+    say()
+    say("Changes are from the score: + is slower, louder, longer or later.")
+    if not explanation.has_rules:
+        say("A net gives no reasons. To see rules at work, add --preset piano or --fuzzy.")
+    elif not show_all:
+        say("Beside each is its largest cause; --all lists every one.")
 
 
 def _as_json(value: Any) -> Any:
@@ -58,34 +78,3 @@ def _as_json(value: Any) -> Any:
     if isinstance(value, list):
         return [_as_json(each) for each in value]
     return round(value, 4) if isinstance(value, float) else value
-
-
-def _say_moment(moment: "Moment", has_parts: bool, show_all: bool) -> None:
-    from melodia.views.roll import pitch_name
-
-    pedal = {"up": "", "hold": ", pedal held", "change": ", new pedal"}[moment.pedal]
-    times = f"{moment.written_ms:.0f} ms to the next, played in {moment.played_ms:.0f}"
-    say()
-    say(f"Beat {moment.beat:g}{'' if moment.notes else ', a rest'}: {times}{pedal}")
-    _say_change("  timing", moment.timing_percent, "%", 0, show_all)
-    for note in moment.notes:
-        part = f", part {note.part}" if has_parts else ""
-        say(f"  {pitch_name(note.pitch)} ({note.role}{part}), velocity {note.velocity}")
-        _say_change("    loudness", note.level_db, " dB", 1, show_all)
-        _say_change("    length", note.articulation_percent, "%", 0, show_all)
-        _say_change("    onset", note.shift_ms, " ms", 0, show_all)
-
-
-def _say_change(label: str, change: "Change", unit: str, decimals: int, show_all: bool) -> None:
-    """The total, and beside it the largest causes and the sum of the others."""
-    decimals += show_all
-    visible = [cause for cause in change.causes if show_all or round(cause.amount, decimals)]
-    shown = visible if show_all or len(visible) <= MOST_CAUSES + 1 else visible[:MOST_CAUSES]
-    lines = [(cause.amount, ": ".join(filter(None, (cause.name, cause.detail)))) for cause in shown]
-    others = change.causes[len(shown) :]
-    if round(rest := sum(cause.amount for cause in others), decimals):
-        lines.append((rest, f"{len(others)} smaller"))
-    lead = f"{label:13}{f'{change.total:+z.{decimals}f}{unit}':>9}  ="
-    for amount, reason in lines:
-        say(f"{lead:25}{amount:+z7.{decimals}f}  {reason}")
-        lead = ""
