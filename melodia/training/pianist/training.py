@@ -5,12 +5,12 @@ does better but plays slowly. So several teachers learn from the takes, and one 
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 import torch
-from joblib import Parallel, cpu_count, delayed
 
 from melodia.analysis import Attributes
 from melodia.errors import MelodiaError
@@ -24,6 +24,7 @@ from melodia.training.pianist.batches import PASSAGE_STEPS, PASSAGES, Batch, bat
 from melodia.training.pianist.learner import Learner
 from melodia.training.pianist.lessons import Lesson, lesson_of
 from melodia.training.pianist.objective import distance_from_takes, distance_from_teachers
+from melodia.workers import in_workers
 
 TEACHERS, TEACHER_EPOCHS = 6, 26
 PUPIL_EPOCHS, PUPIL_BREADTH = 26, 1.3
@@ -60,8 +61,7 @@ def train_pianist(
         steps // (PASSAGES * PASSAGE_STEPS) + 1,
     )
     first_seed, teachers = seed * (TEACHERS + 1), []
-    workers = Parallel(min(cpu_count(), TEACHERS), return_as="generator", max_nbytes=None)
-    for teacher in workers(delayed(_teacher)(course, first_seed + each) for each in range(TEACHERS)):
+    for teacher in in_workers(partial(_teacher, course), range(first_seed, first_seed + TEACHERS)):
         teachers.append(teacher)
         if progress:
             progress(len(teachers), TEACHERS + 1)
