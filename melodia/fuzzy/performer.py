@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 from melodia.analysis import Attributes
 from melodia.deviations import Deviations
-from melodia.files import locate, read_text, shipped
+from melodia.files import read_text, shipped
 from melodia.fuzzy.base import Rule, RuleBase, Shape, Term
 from melodia.fuzzy.inference import Controller
 from melodia.fuzzy.keeps import KEEPS
 from melodia.fuzzy.parsing import Language, parse_rule_base
 from melodia.fuzzy.variables import INPUTS, Variables
+from melodia.performer_files import RULE_BASE, locate_performer
 from melodia.performers import Share
 from melodia.rules.pedal import pedalling
 from melodia.rules.reading import Column
@@ -102,7 +103,7 @@ def load_rule_base(name: str | Path | None = None) -> RuleBase:
 
 def find_rule_base(name: str | Path | None = None) -> Path:
     """The same as a file."""
-    return _shipped(BEST_BASE) if name is None else locate(name, "fuzzy rule base", "rules", ".fuzzy")
+    return _shipped(BEST_BASE) if name is None else locate_performer(name, RULE_BASE)
 
 
 def read_rule_base(text: str, name: str = "<text>") -> RuleBase:
@@ -118,4 +119,4 @@ def usual_words() -> Mapping[Term, Shape]:
 
 
 def _shipped(name: str) -> Path:
-    return shipped("rules", ".fuzzy")[name]
+    return shipped(RULE_BASE.folder, RULE_BASE.suffix)[name]

@@ -1,13 +1,14 @@
 """Presets as TOML files."""
 
-import tomllib
 from pathlib import Path
 from typing import Any
 
 from melodia.errors import MelodiaError, unknown_name
-from melodia.files import locate, read_text, shipped, write_bytes
+from melodia.files import shipped, write_bytes
+from melodia.performer_files import PRESET, locate_performer
 from melodia.rules.catalogue import RULES
 from melodia.rules.preset import Preset, plain_name
+from melodia.toml_file import read_toml
 
 VERSION = 1
 _HEADING_KEYS = ("version", "description", "pedal")
@@ -15,24 +16,22 @@ _HEADING_KEYS = ("version", "description", "pedal")
 
 def shipped_presets() -> dict[str, Path]:
     """The presets that come with melodia, by name."""
-    return shipped("rules", ".toml")
+    return shipped(PRESET.folder, PRESET.suffix)
 
 
 def preset_path(name_or_path: str | Path) -> Path:
     """The user's file, or else the shipped preset of that name."""
-    return locate(name_or_path, "preset", "rules", ".toml")
+    return locate_performer(name_or_path, PRESET)
 
 
 def load_preset(name_or_path: str | Path) -> Preset:
     """A shipped preset by name, or any preset file."""
     path = preset_path(name_or_path)
-    text = read_text(path)
+    table = read_toml(path)
     try:
-        return _from_table(tomllib.loads(text))
-    except (ValueError, MelodiaError) as error:
+        return _from_table(table)
+    except MelodiaError as error:
         raise MelodiaError(f"{path}: {error}") from error
-    except RecursionError as error:
-        raise MelodiaError(f"{path}: nested too deeply to be a preset") from error
 
 
 def save_preset(preset: Preset, path: str | Path) -> None:
@@ -62,7 +61,10 @@ def _from_table(table: dict[str, Any]) -> Preset:
             raise unknown_name("rule", key, [*RULES, *_HEADING_KEYS])
     if not weights and "pedal" not in table:
         raise MelodiaError("names no rules; a preset has a table such as [phrase] for each rule it plays")
-    return Preset(weights, parameters, table.get("pedal", 1.0), str(table.get("description", "")))
+    description = table.get("description", "")
+    if not isinstance(description, str):
+        raise MelodiaError("description must be text in quotes")
+    return Preset(weights, parameters, table.get("pedal", 1.0), description)
 
 
 def _with_plain_keys(table: dict[str, Any]) -> dict[str, Any]:

@@ -31,7 +31,7 @@ def folder(tmp_path_factory):
 
 
 def test_the_command_recovers_the_weights_that_played_the_takes(folder, tmp_path, capsys):
-    command(folder, tmp_path / "mine.toml", preset="kth")
+    command([folder], tmp_path / "mine.toml", preset="kth")
 
     fitted = load_preset(tmp_path / "mine.toml").weights
     assert {name: fitted[name] for name in PLAYER.weights} == pytest.approx(PLAYER.weights, rel=0.15)
@@ -53,4 +53,4 @@ def test_the_starting_preset_is_never_overwritten(folder, tmp_path):
     mine = tmp_path / "mine.toml"
     mine.write_text("phrase = 1")
     with pytest.raises(MelodiaError, match="is an input"):
-        command(folder, mine, preset=str(mine))
+        command([folder], mine, preset=str(mine))

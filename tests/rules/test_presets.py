@@ -1,9 +1,13 @@
 """Preset files, the options that choose rules, and `melodia rules`."""
 
 import json
+import re
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from melodia import interpret
 from melodia.cli.commands.rules import command
 from melodia.errors import MelodiaError
 from melodia.rules import RULES, Preset, choose_rules, load_preset, save_preset, shipped_presets
@@ -77,16 +81,62 @@ def test_a_preset_is_read_as_people_type_it(tmp_path):
         ("phrase = 'loud'", "weight of phrase must be a number"),
         ("phrase = 1\nPhrase = 2", "given twice"),
         ("pedal = 3", "pedal must be a number from 0 to 2"),
-        ("\nphrase 1", "line 2"),
+        ("\nphrase = 1,5", "line 2.*'phrase = 1,5'"),
+        ("phrase =\u00a01", r"line 1.*=\\xa01"),
+        ("description = 1\nphrase = 1", "description must be text"),
         ("", "names no rules"),
-        ("phrase = " + "[" * 5000, "nested"),
+        ("phrase = " + "[\n" * 5000, "nested"),
+        ("a." * 500 + "a = 1", "a line over the limit of 1,000 characters"),
+        ("\n" * 100_001, "limit of 100,000 characters"),
     ],
     ids=lambda value: value[:20],
 )
 def test_a_bad_preset_names_its_file_and_the_cause(text, message, tmp_path):
     (tmp_path / "mine.toml").write_text(text)
-    with pytest.raises(MelodiaError, match=f"mine.toml: .*{message}"):
+    with pytest.raises(MelodiaError, match=f"mine.toml:.*{message}"):
         load_preset(tmp_path / "mine.toml")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"preset": "x.fuzzy"}, "x.fuzzy: is a fuzzy rule base, not a preset; play it with --fuzzy-rules"),
+        ({"preset": "Tuned"}, "Tuned: is a fuzzy rule base, not a preset"),
+        ({"preset": "x.NPZ"}, "is a net, not a preset; play it with --net"),
+        ({"preset": "jazz"}, "unknown preset 'jazz'"),
+        ({"fuzzy_rules": "x.toml"}, "is a preset, not a fuzzy rule base; play it with --preset"),
+        ({"fuzzy_rules": "piano"}, "is a preset, not a fuzzy rule base"),
+        ({"rules": "romantic"}, "is a preset, not a rule; play it with --preset"),
+        ({"rules": "x.fuzzy"}, "is a fuzzy rule base, not a rule"),
+    ],
+)
+def test_a_performer_of_another_kind_is_sent_to_its_own_option(options, message):
+    with pytest.raises(MelodiaError, match=message):
+        interpret(**options)
+
+
+_TOKENS = re.findall(r"\S+|\n", shipped_presets()["swing"].read_text())
+_ODD = ["", "nan", "-inf", "true", "[[leap]]", "{a=1}", "[1]", "2027-01-01", "9" * 400, "0x1f", "''"]
+
+
+@settings(max_examples=200)
+@given(
+    st.dictionaries(
+        st.integers(0, len(_TOKENS) - 1),
+        st.sampled_from(_TOKENS + _ODD * 9) | st.text(max_size=4),
+        max_size=3,
+    )
+)
+def test_a_damaged_preset_gives_one_that_reads_back_or_one_clear_line(tmp_path_factory, edits):
+    path = tmp_path_factory.getbasetemp() / "damaged.toml"
+    path.write_text(" ".join((dict(enumerate(_TOKENS)) | edits).values()), "utf-8")
+    try:
+        preset = load_preset(path)
+    except MelodiaError as error:
+        assert re.fullmatch(r".*damaged.toml: .+", str(error))
+    else:
+        save_preset(preset, path)
+        assert load_preset(path) == preset
 
 
 def test_rules_command_lists_19_rules_as_json(capsys):

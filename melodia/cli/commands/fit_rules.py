@@ -1,5 +1,7 @@
-"""melodia fit-rules"""
+"""`melodia fit-rules`."""
 
+import re
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -10,8 +12,8 @@ from melodia.cli.output import progress, say
 
 
 def command(
-    folder: Annotated[
-        Path, typer.Argument(help="Scores with their takes: a subfolder a piece, or paired by name.")
+    folders: Annotated[
+        list[Path], typer.Argument(help="Scores with their takes: a subfolder a piece, or paired by name.")
     ],
     out: Annotated[Path, typer.Option("--out", "-o", help="The preset to write, such as mine.toml.")],
     preset: Annotated[
@@ -23,9 +25,7 @@ def command(
     keep: Annotated[
         str, typer.Option(metavar="LIST", help="Leave these rules as in the starting preset: phrase,grace.")
     ] = "",
-    every_score: Annotated[
-        bool, typer.Option("--every-score", help="Use each version of a piece's score, not only the fullest.")
-    ] = False,
+    score: teachers.ScoreName = None,
 ) -> None:
     """Find the rule weights that best describe a player, and write them as a preset."""
     from dataclasses import replace
@@ -40,10 +40,10 @@ def command(
 
     if out.suffix.lower() != ".toml":
         raise MelodiaError(f"{out}: a preset's name must end in .toml")
-    start, kept = load_preset(preset), [rule_name(name) for name in keep.replace(",", " ").split()]
+    start, kept = load_preset(preset), [rule_name(name) for name in re.findall(r"[^,;\s]+", keep)]
     refuse_overwrite(out, preset_path(preset))
     teachers.refuse_unwritable(out)
-    pieces = teachers.read_pieces([folder], None, every_score=every_score)
+    pieces = teachers.read_pieces(folders, score)
     with progress("Fitting") as advance:
         fitted = fit_rules(pieces, start, kept, advance)
     description = f"Fitted to {teachers.describe(pieces)}"
@@ -61,4 +61,4 @@ def command(
     for curve in CURVES:
         row(curve, before.agreement[curve], after.agreement[curve])
     say()
-    say(f"{description}. Play with: melodia render SCORE --preset {out}")
+    say(f"{description}. Play with: melodia render SCORE --preset {shlex.quote(str(out))}")

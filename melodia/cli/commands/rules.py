@@ -1,4 +1,4 @@
-"""melodia rules"""
+"""`melodia rules`."""
 
 import json
 import shutil
