@@ -1,11 +1,13 @@
 """Finding the header and the tracks in a MIDI file, whatever is wrapped around them or wrongly counted."""
 
+import struct
 from typing import NamedTuple
 
 from melodia.errors import MelodiaError
 from melodia.formats.midi.codes import END_OF_TRACK_BYTES
 
 MAX_TRACKS = 4096
+MOST_UNKNOWN_CHUNKS = 64  # in a row; past them, the next track is searched for
 MAX_WRAPPER_BYTES = 4096  # RIFF takes 20 and MacBinary 128
 
 
@@ -26,7 +28,7 @@ def split_chunks(data: bytes, notices: list[str]) -> Chunks:
         )
     if len(data) < header + 14:
         raise MelodiaError("the file is incomplete: it stops inside its header")
-    file_type, promised, division = (int.from_bytes(data[header + at :][:2]) for at in (8, 10, 12))
+    file_type, promised, division = struct.unpack_from(">HHH", data, header + 8)
 
     tracks: list[bytes] = []
     end = header + 14
@@ -58,7 +60,9 @@ def _incomplete(track: int, promised: int) -> MelodiaError:
 
 def _next_track(data: bytes, place: int) -> int:
     """Where the events of the next track start, or -1."""
-    while data[place : place + 4].isalnum() and not data.startswith((b"MTrk", b"MThd"), place):
+    for _ in range(MOST_UNKNOWN_CHUNKS):
+        if not data[place : place + 4].isalnum() or data.startswith((b"MTrk", b"MThd"), place):
+            break
         after_unknown_chunk = place + 8 + int.from_bytes(data[place + 4 : place + 8])
         if after_unknown_chunk > len(data):
             break

@@ -7,20 +7,20 @@ from typing import NamedTuple
 import numpy as np
 
 from melodia.formats.midi import codes
+from melodia.formats.midi.hands import find_staves
 from melodia.formats.midi.keyswitches import find_keyswitches
 from melodia.formats.midi.messages import LongMessage, Messages
 from melodia.formats.midi.names import (
+    LONGEST_NAME,
     PIANO_PROGRAMS,
     names_a_voice,
     names_drums,
     names_no_instrument,
     program_named,
-    staff_named,
 )
 from melodia.score import Part
 from melodia.table import Bools, Ints
 
-LEAST_HAND_SHARE = 0.05  # a track with fewer of the notes is an ossia or a cue
 _DRUM_BANKS = (120, 126, 127)  # General MIDI 2 rhythm, XG effect kits, XG drum kits
 _FIRST_UNNUMBERED_PORT = 256
 _TIMPANI = 47
@@ -52,7 +52,7 @@ def track_names(long_messages: list[LongMessage]) -> dict[int, str]:
     for kind in (codes.TRACK_NAME, codes.INSTRUMENT_NAME):
         for message in long_messages:
             if message.kind == kind and not names.get(message.track):
-                text = message.payload.decode(errors="replace")
+                text = message.payload[: 4 * LONGEST_NAME].decode(errors="replace")
                 names[message.track] = "".join(filter(str.isprintable, text)).strip()
     return names
 
@@ -65,7 +65,7 @@ def find_instruments(
     part = np.searchsorted(np.flatnonzero(np.bincount(place)), place)
     by_part = np.split(np.argsort(part, kind="stable"), np.cumsum(np.bincount(part)))[:-1]
     names = track_names(long_messages)
-    slots = _slots(messages, [int(struck[notes[0]]) for notes in by_part], long_messages, names, notices)
+    slots = _slots(messages, struck[[notes[0] for notes in by_part]], long_messages, names, notices)
     ports = {message.track: message.payload[0] for message in long_messages if message.kind == codes.PORT}
     sounds = _sounds(slots)
     ports |= _ports_of_own_instruments(slots, sounds, ports)
@@ -75,29 +75,27 @@ def find_instruments(
         name, is_piano = names.get(track, ""), sound in PIANO_PROGRAMS
         parts.append(Part(name, track, channel, max(program, 0), is_piano, port=ports.get(track, 0)))
         is_fixed[notes] = True if is_drums else find_keyswitches(pitch[notes], sound)
-    staff = _staves(parts, part, pitch, ~is_fixed)
+    staff = find_staves(parts, part, pitch, ~is_fixed)
     return Instruments(tuple(parts) or (Part(),), part, staff, is_fixed, ports)
 
 
 def _slots(
     messages: Messages,
-    first_notes: list[int],
+    first_notes: Ints,
     long_messages: list[LongMessage],
     names: dict[int, str],
     notices: list[str],
 ) -> list[_Slot]:
-    programs = _Settings(messages, messages.kind == codes.PROGRAM, messages.number)
-    banks = _Settings(
-        messages, (messages.kind == codes.CONTROLLER) & (messages.number == codes.BANK), messages.value
-    )
-    gs_drums, tracks = _gs_drum_channels(long_messages), messages.track[first_notes].tolist()
-    channels_in_track, slots = Counter(tracks), []
-    for row, track in zip(first_notes, tracks, strict=True):
-        channel, program = int(messages.channel[row]), programs.at(row)
+    is_bank = (messages.kind == codes.CONTROLLER) & (messages.number == codes.BANK)
+    banks = _in_force(messages, is_bank, messages.value, first_notes)
+    programs = _in_force(messages, messages.kind == codes.PROGRAM, messages.number, first_notes)
+    tracks, channels = messages.track[first_notes].tolist(), messages.channel[first_notes].tolist()
+    gs_drums, channels_in_track, slots = _gs_drum_channels(long_messages), Counter(tracks), []
+    for track, channel, program, bank in zip(tracks, channels, programs, banks, strict=True):
         # A lone track's name is often the title, so it counts only where nothing else tells the instrument.
         is_title = len(channels_in_track) == 1 and (len(tracks) > 1 or program >= 0)
         name = "" if is_title else names.get(track, "")
-        is_drums = gs_drums.get(channel, channel == codes.DRUM_CHANNEL) or banks.at(row) in _DRUM_BANKS
+        is_drums = gs_drums.get(channel, channel == codes.DRUM_CHANNEL) or bank in _DRUM_BANKS
         if name and program <= 0 and channels_in_track[track] == 1:  # a DAW gives channel 10 no meaning
             if names_drums(name):
                 notices += [] if is_drums else [f"track {track + 1} is taken for drums, by its name"]
@@ -147,22 +145,17 @@ def _ports_of_own_instruments(
     }
 
 
-class _Settings:
-    """The programs or banks that a file chooses."""
-
-    def __init__(self, messages: Messages, chosen: Bools, values: Ints) -> None:
-        rows = np.flatnonzero(chosen)
-        rows = rows[np.argsort(messages.tick[rows], kind="stable")]
-        self._messages, self._values = messages, values
-        self._by_channel = [rows[messages.channel[rows] == channel] for channel in range(codes.CHANNELS)]
-
-    def at(self, note_row: int) -> int:
-        """The one in force at a note, or -1. Its own track goes first, as ports reuse the channels."""
-        tick, track, _, channel, *_ = self._messages
-        rows = self._by_channel[channel[note_row]]
-        rows = rows[tick[rows] <= tick[note_row]]
-        own = rows[track[rows] == track[note_row]]
-        return int(self._values[(own if len(own) else rows)[-1]]) if len(rows) else -1
+def _in_force(messages: Messages, chosen: Bools, values: Ints, note_rows: Ints) -> list[int]:
+    """The program or bank at each note, or -1. Its own track goes first, as ports reuse the channels."""
+    rows = np.r_[np.flatnonzero(chosen), note_rows]
+    tick, channel, count = messages.tick[rows], messages.channel[rows], len(rows) - len(note_rows)
+    found = np.full(len(rows), -1)
+    for group in (channel, messages.track[rows] * codes.CHANNELS + channel):
+        order = np.lexsort((tick, group))
+        latest = order[np.maximum.accumulate(np.where(order < count, np.arange(len(order)), 0))]
+        applies = (latest < count) & (group[latest] == group[order])
+        found[order[applies]] = values[rows[latest[applies]]]
+    return list(found[count:].tolist())
 
 
 def _gs_drum_channels(long_messages: list[LongMessage]) -> dict[int, bool]:
@@ -176,19 +169,3 @@ def _gs_drum_channels(long_messages: list[LongMessage]) -> dict[int, bool]:
             block = found[1][0] & 0x0F  # block 0 is channel 10, and the others follow in order
             is_drums[codes.DRUM_CHANNEL if block == 0 else block - (block <= 9)] = found[2] != b"\0"
     return is_drums
-
-
-def _staves(parts: list[Part], part: Ints, pitch: Ints, is_played: Bools) -> Ints:
-    """For each note, 1 or 2 if the piano has two tracks, or one with two channels: its hands.
-
-    With more, their names must tell the hands. Otherwise it is 0.
-    """
-    is_piano = np.array([each.is_piano for each in parts], bool)[part] & is_played
-    for group in (np.array([each.track for each in parts], np.int64)[part], part):
-        counts = np.bincount(group[is_piano])
-        hands = np.flatnonzero(counts)
-        if len(hands) == 2 and counts[hands].min() >= LEAST_HAND_SHARE * counts.sum():
-            mean_pitch = np.bincount(group[is_piano], pitch[is_piano])[hands] / counts[hands]
-            return np.where(is_piano, np.where(group == hands[mean_pitch.argmax()], 1, 2), 0)
-    staff = np.array([staff_named(each.name) for each in parts], np.int64)[part] * is_piano
-    return np.asarray(staff * (set(staff[is_piano].tolist()) == {1, 2}))

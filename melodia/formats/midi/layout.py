@@ -4,7 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from melodia.errors import MelodiaError
 from melodia.formats.midi import codes
+from melodia.formats.midi.chunks import MAX_TRACKS
 from melodia.formats.midi.source import MidiSource
 from melodia.score import Event, Metre, Part, Score
 from melodia.table import Ints
@@ -31,6 +33,8 @@ def lay_out(score: Score) -> Layout:
         finer = division * -(-TICKS_PER_QUARTER // division)  # a multiple, so that every written tick exists
         return Layout(tracks, channels, np.array(score.source.track_ports), score.events, finer)
 
+    if len(score.parts) >= MAX_TRACKS:
+        raise MelodiaError(f"more parts than the limit of {MAX_TRACKS - 1:,} for MIDI")
     ports, channels = np.divmod(_outlets(score.parts), codes.CHANNELS)
     events = _conductor_events(score)
     for index, part in enumerate(score.parts):
@@ -39,7 +43,11 @@ def lay_out(score: Score) -> Layout:
             opening.append(codes.meta(codes.PORT, bytes([ports[index]])))
         opening.append(bytes([codes.PROGRAM | channels[index], min(max(part.program, 0), 127)]))
         events += [Event(0.0, index + 1, data) for data in opening]
-    events += [event._replace(track=min(event.track, len(score.parts))) for event in score.events]
+    for onset, track, data in score.events:
+        track = min(track, len(score.parts))
+        if track and data[0] < codes.SYSEX:  # its part may have been given another channel
+            data = bytes([data[0] & 0xF0 | channels[track - 1]]) + data[1:]
+        events.append(Event(onset, track, data))
     return Layout(
         np.arange(len(score.parts)) + 1, channels, np.r_[0, ports], tuple(events), TICKS_PER_QUARTER
     )

@@ -1,6 +1,7 @@
 """What the name of a track or part says about its instrument."""
 
 import re
+from functools import lru_cache
 
 PIANO_PROGRAMS = range(6)  # acoustic and electric; a harpsichord or clavinet has no sustain pedal
 LONGEST_NAME = 200
@@ -54,6 +55,7 @@ _PROGRAMS = {
 }
 
 
+@lru_cache(maxsize=8192)
 def program_named(name: str) -> int | None:
     """The General MIDI program of the instrument in a name, if there is one."""
     return next((program for pattern, program in _PROGRAMS.items() if name and _has(pattern, name)), None)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from melodia.collector import collector_paused
 from melodia.errors import MelodiaError
 from melodia.files import read_bytes
 from melodia.formats.midi import codes
@@ -43,6 +44,7 @@ def read_take(path: Path) -> Performance:
     return Performance(score, score.tempo, played(score.notes), played(score.fixed_notes), pedal)
 
 
+@collector_paused()
 def file_messages(path: Path) -> list[tuple[float, bytes]]:
     """A file's channel and system-exclusive messages, untouched and in order, with their seconds."""
     decoded, clock = _decode(path, [])
@@ -74,6 +76,7 @@ def _decode(path: Path, notices: list[str]) -> tuple[Decoded, Clock]:
     return decoded, clock
 
 
+@collector_paused()
 def _read_literally(path: Path, *, is_take: bool) -> Score:
     notices: list[str] = []
     decoded, clock = _decode(path, notices)
@@ -107,6 +110,9 @@ def _read_literally(path: Path, *, is_take: bool) -> Score:
         is_carried &= ~is_xp
         notices.append("left out the Disklavier's XP data, which only fits the notes as they were recorded")
     events = carried_events(long_messages, clock) + _channel_events(messages, is_carried, clock)
+    end_quarters = float(clock.to_quarters(decoded.track_end_ticks.max()).round(POSITION_DECIMALS))
+    if notes.sounding_end_quarters.max(initial=0) < end_quarters <= MAX_QUARTERS:
+        events.append(Event(end_quarters, 0, codes.END_OF_TRACK_BYTES))
     signatures = read_signatures(long_messages, clock)
     return Score(
         notes.take(~is_fixed),
@@ -134,8 +140,8 @@ def _read_literally(path: Path, *, is_take: bool) -> Score:
 def _pedal_parts(messages: Messages, is_sustain: Bools, parts: tuple[Part, ...], *, is_take: bool) -> Ints:
     """For each message, the part whose sustain pedal it moves, or -1."""
     owner = np.full((max(messages.track.max(initial=0), parts[-1].track) + 1, codes.CHANNELS), -1)
-    for index, part in reversed(list(enumerate(parts))):
-        owner[:, part.channel] = index
+    for channel, first in {part.channel: index for index, part in reversed(list(enumerate(parts)))}.items():
+        owner[:, channel] = first
     for index, part in enumerate(parts):
         owner[part.track, part.channel] = index
     pedal_part = np.where(is_sustain, owner[messages.track, messages.channel], -1)

@@ -1,10 +1,11 @@
 """Placing a performance's messages on whole ticks, in an order that every instrument can play."""
 
 from enum import IntEnum
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from melodia.formats.midi import codes
 from melodia.formats.midi.layout import Layout
@@ -27,25 +28,32 @@ class Turn(IntEnum):
     PEDAL = 2
     FIXED_STROKE = 3
     STROKE = 4
+    END = 5
 
 
 class Schedule(NamedTuple):
-    """Messages as columns, in no order. Each is `size` bytes of `data` from its `start`."""
+    """Messages as columns, in no order. `data` holds their bytes one after another."""
 
     tick: Ints
-    turn: Ints
-    track: Ints
-    start: Ints
-    size: Ints
+    turn: NDArray[np.int8]
+    track: NDArray[np.int16]
+    size: NDArray[np.int32]
     data: bytes
+
+    @property
+    def start(self) -> NDArray[np.int32]:
+        """Where each message starts in `data`."""
+        return np.cumsum(self.size, dtype=np.int32) - self.size
+
+
+def to_ticks(seconds: Floats, clock: TimeMap, ticks_per_quarter: int) -> Ints:
+    """The nearest ticks of a file, none before its start."""
+    return np.asarray(np.rint(clock.to_quarters(seconds) * ticks_per_quarter).clip(0, 2**48), np.int64)
 
 
 def schedule(performance: Performance, layout: Layout, clock: TimeMap, *, one_port: bool) -> Schedule:
     """All messages but the tempos. `clock` maps the file's own quarter notes to seconds."""
-
-    def ticks(seconds: Floats) -> Ints:
-        return np.rint(clock.to_quarters(seconds) * layout.ticks_per_quarter).clip(0, 2**48).astype(np.int64)
-
+    ticks = partial(to_ticks, clock=clock, ticks_per_quarter=layout.ticks_per_quarter)
     score, notes, events = performance.score, performance.all_notes, layout.events
     track_outlet = layout.track_port * (0 if one_port else codes.CHANNELS)
     part_outlet = track_outlet[layout.part_track] + layout.part_channel
@@ -77,7 +85,7 @@ def schedule(performance: Performance, layout: Layout, clock: TimeMap, *, one_po
         ticks(pedal.time_s), pedal.part, pedal.value, part_outlet, last_tick
     )
     pedal_status = codes.CONTROLLER | layout.part_channel[pedal_part]
-    event_size = np.array([len(event.data) for event in events], np.int64)
+    event_size = [len(event.data) for event in events]
     event_data = b"".join([event.data for event in events])
     return join(
         _schedule(event_tick, Turn.EVENT, event_track, event_size, event_data),
@@ -99,20 +107,30 @@ def uniform(tick: Ints, turn: ArrayLike, track: ArrayLike, *byte_columns: ArrayL
     data = np.empty((len(tick), len(byte_columns)), np.uint8)
     for index, column in enumerate(byte_columns):
         data[:, index] = column
-    return _schedule(tick, turn, track, np.full(len(tick), len(byte_columns)), data.tobytes())
+    return _schedule(tick, turn, track, len(byte_columns), data.tobytes())
 
 
 def join(*schedules: Schedule) -> Schedule:
     """The messages of several schedules."""
-    tick, turn, track, _, size = (
-        np.concatenate(columns) for columns in zip(*(each[:5] for each in schedules), strict=True)
+    tick, turn, track, size, data = zip(*schedules, strict=True)
+    return Schedule(
+        np.concatenate(tick),
+        np.concatenate(turn),
+        np.concatenate(track),
+        np.concatenate(size),
+        b"".join(data),
     )
-    return _schedule(tick, turn, track, size, b"".join(each.data for each in schedules))
 
 
-def _schedule(tick: Ints, turn: ArrayLike, track: ArrayLike, size: Ints, data: bytes) -> Schedule:
-    turns, tracks = (np.broadcast_to(np.asarray(column, np.int64), tick.shape) for column in (turn, track))
-    return Schedule(tick, turns, tracks, np.cumsum(size) - size, size, data)
+def _schedule(tick: Ints, turn: ArrayLike, track: ArrayLike, size: ArrayLike, data: bytes) -> Schedule:
+    count = len(tick)
+    return Schedule(
+        tick,
+        np.full(count, turn, np.int8),
+        np.full(count, track, np.int16),
+        np.full(count, size, np.int32),
+        data,
+    )
 
 
 def _release_velocities(score: Score) -> ArrayLike:

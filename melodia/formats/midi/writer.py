@@ -4,14 +4,16 @@ import math
 import struct
 
 import numpy as np
+from numpy.typing import NDArray
 
 from melodia.errors import MelodiaError
 from melodia.formats.midi import codes
 from melodia.formats.midi.layout import Layout, lay_out
-from melodia.formats.midi.schedule import Schedule, Turn, join, schedule, uniform
+from melodia.formats.midi.schedule import Schedule, Turn, join, schedule, to_ticks, uniform
 from melodia.performance import Performance
-from melodia.runs import distinct, run_starts
-from melodia.score import Event
+from melodia.runs import distinct, group_max, run_ends, run_starts
+from melodia.score import Event, Score
+from melodia.table import Ints
 from melodia.timemap import TimeMap
 
 SLOWEST_QUARTER_US = 2**24 - 1
@@ -33,11 +35,15 @@ def midi_bytes(performance: Performance, *, fixed_tempo: bool = False, single_tr
     else:
         clock = _tempo_map(performance.time_map, layout.ticks_per_quarter)
     division = layout.ticks_per_quarter
-    tempos = _tempo_events(clock, division)
-    messages = join(schedule(performance, layout, clock, one_port=single_track), tempos)
+    messages = join(
+        schedule(performance, layout, clock, one_port=single_track), _tempo_events(clock, division)
+    )
     if single_track:
         messages = messages._replace(track=np.zeros_like(messages.track))
-    tracks = _encode_tracks(messages, 1 if single_track else len(layout.track_port))
+    end_tick = int(
+        to_ticks(performance.time_map.to_seconds(_end_quarters(performance.score)), clock, division)
+    )
+    tracks = _encode_tracks(messages, 1 if single_track else len(layout.track_port), end_tick)
     header = struct.pack(">4sIHHH", b"MThd", 6, len(tracks) > 1, len(tracks), division)
     return header + b"".join(struct.pack(">4sI", b"MTrk", len(track)) + track for track in tracks)
 
@@ -58,8 +64,8 @@ def timed_messages(performance: Performance) -> list[tuple[float, bytes]]:
 def _file_layout(performance: Performance, single_track: bool) -> Layout:
     score, played = performance.score, performance.notes
     layout = lay_out(score)
-    port = bytes([codes.META, codes.PORT])
-    events = [event for event in layout.events if not (single_track and event.data.startswith(port))]
+    unwritten = [codes.END_OF_TRACK_BYTES[:2]] + [bytes([codes.META, codes.PORT])] * single_track
+    events = [event for event in layout.events if event.data[:2] not in unwritten]
     written_s = score.tempo.to_seconds(
         [score.notes.sounding_onset_quarters, score.notes.sounding_end_quarters]
     )
@@ -68,6 +74,13 @@ def _file_layout(performance: Performance, single_track: bool) -> Layout:
         # Rubato in a tempo map leaves the notes on the grid, so nothing else shows that it was performed.
         events.append(Event(0.0, 0, codes.meta(codes.SEQUENCER_SPECIFIC, codes.PERFORMED_BY_MELODIA)))
     return layout._replace(events=tuple(events))
+
+
+def _end_quarters(score: Score) -> float:
+    """Where the piece ends, after any last rest. A loop keeps its length however short its last note is."""
+    stated = (event.onset_quarters for event in score.events if event.data == codes.END_OF_TRACK_BYTES)
+    sounding = (notes.sounding_end_quarters.max(initial=0) for notes in (score.notes, score.fixed_notes))
+    return float(max(*stated, *sounding))
 
 
 def _one_tempo(performance: Performance) -> TimeMap:
@@ -97,25 +110,34 @@ def _tempo_events(clock: TimeMap, division: int) -> Schedule:
     return uniform(ticks, Turn.EVENT, 0, codes.META, codes.TEMPO, 3, *tempo_bytes)
 
 
-def _encode_tracks(messages: Schedule, track_count: int) -> list[bytes]:
+def _encode_tracks(messages: Schedule, track_count: int, end_tick: int) -> list[bytes]:
+    """Each track's bytes. All last until `end_tick`, as a DAW takes a clip's length from its own track."""
+    messages = join(messages, _track_ends(messages, track_count, end_tick))
     order = np.lexsort((messages.turn, messages.tick, messages.track))
-    tick, track, start, size = (
-        column[order] for column in (messages.tick, messages.track, messages.start, messages.size)
-    )
-    delta = np.where(run_starts(track), tick, np.diff(tick, prepend=0))
-    if delta.max() > codes.MAX_DELTA_TICKS:
-        raise MelodiaError("the performance has a pause too long for a MIDI file")
-    delta_size = 1 + np.searchsorted([2**7, 2**14, 2**21], delta, "right")
-    ends = np.cumsum(delta_size + size)
+    track, start, size = messages.track[order], messages.start[order], messages.size[order]
+    delta = _deltas(messages.tick[order], track)
+    delta_size = (1 + np.searchsorted([2**7, 2**14, 2**21], delta, "right")).astype(np.int8)
+    ends = np.cumsum(delta_size + size, dtype=np.int32)
     data_at = ends - size
 
-    out = np.empty(ends[-1], np.uint8)
+    # Each message is copied with the bytes before it, which its delta then overwrites.
+    sources = np.repeat(start - data_at, delta_size + size)
+    sources += np.arange(len(sources), dtype=np.int32)
+    out = np.frombuffer(messages.data, np.uint8)[sources]
     for index in range(4):
         rows = delta_size > index
         out[data_at[rows] - 1 - index] = delta[rows] >> 7 * index & 0x7F | (0x80 if index else 0)
-    within = np.arange(size.sum()) - np.repeat(np.cumsum(size) - size, size)
-    out[np.repeat(data_at, size) + within] = np.frombuffer(messages.data, np.uint8)[
-        np.repeat(start, size) + within
-    ]
-    bounds = np.r_[0, ends][np.searchsorted(track, np.arange(1, track_count))]
-    return [piece.tobytes() + b"\0" + codes.END_OF_TRACK_BYTES for piece in np.split(out, bounds)]
+    return [piece.tobytes() for piece in np.split(out, ends[run_ends(track)][:-1])]
+
+
+def _track_ends(messages: Schedule, track_count: int, end_tick: int) -> Schedule:
+    last_tick = group_max(messages.track.astype(np.int64), messages.tick, track_count)
+    tick = np.clip(end_tick, last_tick, last_tick + codes.MAX_DELTA_TICKS)
+    return uniform(tick, Turn.END, np.arange(track_count), *codes.END_OF_TRACK_BYTES)
+
+
+def _deltas(tick: Ints, track: NDArray[np.int16]) -> NDArray[np.int32]:
+    delta = np.where(run_starts(track), tick, np.diff(tick, prepend=0))
+    if delta.max() > codes.MAX_DELTA_TICKS:
+        raise MelodiaError("the performance has a pause too long for a MIDI file")
+    return delta.astype(np.int32)

@@ -101,6 +101,20 @@ def test_three_piano_tracks_are_given_to_hands_by_name(read):
     assert score.notes.staff.tolist() == [2, 1, 1]
 
 
+@pytest.mark.parametrize(
+    ("pitches", "staves"),
+    [
+        ([76, 45, 64], [2, 1, 1]),
+        ([55, 76, 43], [2, 2, 1]),
+        ([72, 65, 57, 48], [2, 2, 1, 1]),
+        ([60, 62, 64], [0, 0, 0]),
+    ],
+    ids=["tune and chords", "bass and chords", "chorale", "one register"],
+)
+def test_unnamed_piano_tracks_join_the_hand_nearest_their_register(read, pitches, staves):
+    assert read(smf(*(notes((0, pitch, 480)) for pitch in pitches))).notes.staff.tolist() == staves
+
+
 def pedal_values(data):
     return [[message.value for message in track if message.is_cc(64)] for track in load(data).tracks]
 

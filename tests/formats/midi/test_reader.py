@@ -80,6 +80,24 @@ def test_refusals_name_the_cause(read, data, cause):
         read(data)
 
 
+@pytest.mark.parametrize(
+    ("count", "cause"),
+    [(1_000_001, "more notes than the limit"), (4_000_001, "more messages than the limit")],
+)
+def test_too_many_notes_or_messages_are_refused(read, count, cause):
+    with pytest.raises(MelodiaError, match=cause):
+        read(header(1) + chunk(b"\0\x90\x3c\x40" + b"\0\x3c\x40" * (count - 1) + END))
+
+
+def test_odd_messages_take_the_running_status_of_the_message_before(read):
+    track = [(0, "90 3c 40"), (0, "b0 07 64"), (0, "0a ff"), (0, "d0 10"), (2**21, "11"), (2**21, "80 3c 00")]
+
+    messages = read(smf(track, division=512), file_messages)
+
+    assert [data.hex() for _, data in messages] == ["903c40", "b00764", "b00a7f", "d010", "d011", "803c00"]
+    assert [time_s for time_s, _ in messages] == [0, 0, 0, 0, 2048, 2048]
+
+
 def test_running_status_outlives_meta_and_sysex_and_velocity_zero_releases(read):
     track = [(0, "90 3c 50"), (0, "ff 01 01 41"), (480, "3c 00"), (480, "f0 02 7d f7"), (480, "3e 50")]
 
@@ -113,6 +131,10 @@ def test_a_piano_unison_is_one_stroke_as_long_and_as_loud_as_either(read):
 
     assert sounding(score) == [(0, 2, 60)]
     assert db_to_velocity(score.notes.level_db).tolist() == [90]
+
+
+def test_a_run_of_very_close_repeats_is_no_unison(read):
+    assert len(read(smf(notes(*[(2 * index, 60, 1) for index in range(50)]))).notes) == 50
 
 
 def test_a_unison_of_two_instruments_stays_two_notes(read):

@@ -7,13 +7,27 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from melodia.deviations import Deviations
+from melodia.errors import MelodiaError
 from melodia.formats.midi import midi_bytes, read_take, timed_messages
 from melodia.notes import Notes
 from melodia.performance import PlayedPedal
 from melodia.rendering import render
-from melodia.score import Key, Metre, Part, Score
+from melodia.score import Event, Key, Metre, Part, Score
 from melodia.timemap import TimeMap
-from tests.formats.midi.smf import heard, load, name, notes, pedal, scale, smf, strokes
+from tests.formats.midi.smf import (
+    END,
+    body,
+    chunk,
+    header,
+    heard,
+    load,
+    name,
+    notes,
+    pedal,
+    scale,
+    smf,
+    strokes,
+)
 
 
 def perform(score, **deviations):
@@ -182,3 +196,57 @@ def test_an_early_note_waits_for_the_controller_that_chooses_its_articulation(re
     data = midi_bytes(perform(read(smf([(480, "b0 20 28"), *notes(*scale(2))])), shift_ms=-40))
 
     assert [m.bytes()[1] for _, m in heard(data) if m.type in ("control_change", "note_on")] == [60, 32, 63]
+
+
+def track_quarters(data):
+    midi = load(data)
+    return [sum(message.time for message in track) / midi.ticks_per_beat for track in midi.tracks]
+
+
+@pytest.mark.parametrize("single_track", [False, True])
+def test_a_loop_that_ends_in_a_rest_keeps_its_length(read, single_track):
+    tune = chunk(body([*notes(*scale(2)), (4 * 480, "ff 2f 00")]))
+    performance = perform(read(header(2) + chunk(END) + tune), stretch=1.0)
+
+    mapped = midi_bytes(performance, single_track=single_track)
+    fixed = midi_bytes(performance, single_track=single_track, fixed_tempo=True)
+
+    assert set(track_quarters(mapped)) == {4}
+    assert mapped.count(END[1:]) == len(load(mapped).tracks)
+    assert [load(mapped).length, load(fixed).length] == pytest.approx([2 + 1, 2 + 1])
+
+
+def test_a_loop_keeps_its_length_when_its_last_note_is_played_short(read):
+    performance = perform(read(smf(notes(*scale(4)))), articulation=-0.5)
+
+    assert track_quarters(midi_bytes(performance)) == [4]
+
+
+def test_an_end_beyond_the_length_limit_is_ignored(read):
+    score = read(header(1, division=24) + chunk(body([*notes((0, 60, 24)), (2**27, "ff 2f 00")])))
+
+    assert track_quarters(midi_bytes(perform(score))) == [1]
+
+
+def test_a_notated_parts_controllers_follow_it_to_its_channel():
+    soft_pedal = Event(0.0, 2, bytes([0xB0, 67, 127]))
+    score = Score(Notes.build([0, 0], part=[0, 1]), (Part(), Part()), events=(soft_pedal,))
+
+    second = load(midi_bytes(perform(score))).tracks[2]
+
+    assert [(message.type, message.channel) for message in second[1:3]] == [
+        ("control_change", 1),
+        ("note_on", 1),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("score", "cause"),
+    [
+        (Score(Notes.build([0]), (Part(),) * 4096), "limit of 4,095"),
+        (Score(Notes.build([0, 300_000])), "pause too long"),
+    ],
+)
+def test_what_midi_cannot_hold_is_refused(score, cause):
+    with pytest.raises(MelodiaError, match=cause):
+        midi_bytes(perform(score))

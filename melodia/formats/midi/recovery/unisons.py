@@ -17,7 +17,11 @@ def merge_unisons(score: Score) -> Notes:
     outlet = np.array([part.outlet for part in score.parts])[notes.part]
     order = np.lexsort((notes.onset_quarters, notes.pitch, outlet))
     is_new = run_starts(notes.pitch[order], outlet[order]) | ~score.is_piano[order]
-    is_new[1:] |= np.diff(notes.onset_quarters[order]) > TOGETHER_QUARTERS
+    onset = notes.onset_quarters[order]
+    is_new[1:] |= np.diff(onset) > TOGETHER_QUARTERS
+    # Strokes that each follow closely, but together take longer than rounding explains, are repeats.
+    span = (onset[np.roll(is_new, -1)] - onset[is_new])[np.cumsum(is_new) - 1]
+    is_new |= (span > 2 * TOGETHER_QUARTERS) & run_starts(onset)
     if is_new.all():
         return notes
     stroke = np.empty(len(notes), np.int64)
