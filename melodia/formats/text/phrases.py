@@ -11,7 +11,7 @@ from melodia.score import Phrase
 
 def close_phrases(bars: Sequence[Bar]) -> None:
     """Make each mark, and the first bar, end and start a phrase at its level and the smaller ones."""
-    starts = [(bar, d) for bar in bars for d in bar.directions if d.sign is Sign.PHRASE_START]
+    starts = [(bar, d) for bar in bars for d in dict.fromkeys(bar.directions) if d.sign is Sign.PHRASE_START]
     levels = {direction.value for _, direction in starts}
     for bar, direction in [(bars[0], Direction(0.0, Sign.PHRASE_START)), *starts]:
         bar.directions += [

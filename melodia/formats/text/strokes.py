@@ -37,6 +37,7 @@ class Stroke(NamedTuple):
     quarters: float | None  # 0 for a grace note; None rests until the bar is full
     marks: int = 0
     ornament: Ornament | None = None
+    is_tied: bool = False  # as a whole
 
 
 class _Group(NamedTuple):
@@ -70,7 +71,7 @@ def note_value_quarters(text: str, token: Token) -> float:
 class _StrokeReader:
     def __init__(self) -> None:
         self.items: list[Token | Stroke] = []
-        self.note_count = 0
+        self.note_count = self.sign_count = 0
         self.voice = "rh"
         self.step, self.quarters = _FIRST_STEP["r"], 1.0  # what the voice's next note goes by
         self.other_voices: dict[str, tuple[int, float]] = {}
@@ -104,7 +105,8 @@ class _StrokeReader:
             self.items.append(token)
         if kind == "stroke" or touches:
             self.stroke_end = token.line, token.column + len(token.text)
-        self._check_size(token, len(self.items))
+        self.sign_count += 1
+        self._check_size(token)
 
     def finish_voice(self) -> None:
         if self.groups:
@@ -118,8 +120,8 @@ class _StrokeReader:
         self.voice = name
         self.step, self.quarters = self.other_voices.get(name, (_FIRST_STEP[name[0]], 1.0))
 
-    def _check_size(self, token: Token, item_count: int) -> None:
-        if self.note_count > MAX_NOTES or item_count > MAX_SIGNS:
+    def _check_size(self, token: Token) -> None:
+        if self.note_count > MAX_NOTES or self.sign_count > MAX_SIGNS:
             raise MistakeAt(token, f"more than the limit of {MAX_NOTES:,} notes or {MAX_SIGNS:,} signs")
 
     def _add_stroke(self, token: Token) -> None:
@@ -153,7 +155,7 @@ class _StrokeReader:
         if not stroke.heads and MARKS.get(sign) != Mark.FERMATA:
             raise MistakeAt(token, f"{token.text} cannot stand on a rest")
         if sign == "~":
-            stroke = stroke._replace(heads=tuple(head._replace(is_tied=True) for head in stroke.heads))
+            stroke = stroke._replace(is_tied=True)
         elif sign in FIGURES:
             stroke = stroke._replace(ornament=Ornament(FIGURES[sign]))
         else:
@@ -195,7 +197,8 @@ class _StrokeReader:
         if again < 0:
             raise MistakeAt(token, "*0 plays nothing: use 1 or more")
         self.note_count += again * sum(len(item.heads) for item in passage if isinstance(item, Stroke))
-        self._check_size(token, len(self.items) + again * len(passage))
+        self.sign_count += again * len(passage)
+        self._check_size(token)
         self.items += passage * again
         self.repeatable = None
         if self.last_stroke is not None:

@@ -122,7 +122,8 @@ class Voice:
             self._end_ties({head.pitch for head in stroke.heads})
         tied_into = self._tied | self._from_ending[0]
         self._from_ending = set(), self._from_ending[1]
-        self._tied, self._tie = {head.pitch for head in stroke.heads if head.is_tied}, stroke.token
+        self._tied = {head.pitch for head in stroke.heads if head.is_tied or stroke.is_tied}
+        self._tie = stroke.token
         for head in stroke.heads:
             self._last_head = notes, len(notes)
             is_top = head is stroke.heads[-1]
@@ -135,7 +136,7 @@ class Voice:
                     staff=self.staff,
                     voice=self.number,
                     marks=stroke.marks,
-                    starts_tie=head.is_tied,
+                    starts_tie=head.is_tied or stroke.is_tied,
                     ends_tie=head.pitch in tied_into,
                     starts_slurs=tuple(range(self._started_slurs, len(self._slurs))) if is_top else (),
                     grace_rank=self._grace_count,
