@@ -7,7 +7,7 @@ from zlib import crc32
 import numpy as np
 
 from melodia.devices.keys import KeyTimes, fit_strokes, fold_into_range
-from melodia.devices.pedals import fit_other_pedals, fit_sustain, is_piano_pedal, one_pedal
+from melodia.devices.pedals import fit_other_pedals, fit_sustain, one_pedal, other_pedals_as_one
 from melodia.formats.midi import codes
 from melodia.formats.midi.layout import lay_out
 from melodia.level import velocity_to_db
@@ -39,7 +39,7 @@ class Device(NamedTuple):
 
     def adapt(self, performance: Performance) -> Performance:
         """The performance within this device's limits. Changed or lost notes add to the score's notices."""
-        is_eased = any(event.data == self._easing_mark(performance) for event in _easing_marks(performance))
+        is_eased = self._easing_mark(performance) in (event.data for event in performance.score.events)
         if self.piano_channel:
             performance = self._on_one_piano(performance)
         performance = self._within_key_times(self._within_range(performance))
@@ -61,8 +61,7 @@ class Device(NamedTuple):
 
     def _marked(self, performance: Performance) -> Performance:
         """So that a file made for this device is not eased again when it is played."""
-        earlier = _easing_marks(performance)
-        others = (event for event in performance.score.events if event not in earlier)
+        others = (event for event in performance.score.events if not event.data[3:].startswith(_EASED))
         events = (Event(0.0, 0, self._easing_mark(performance)), *others)
         return replace(performance, score=replace(performance.score, events=events))
 
@@ -74,20 +73,14 @@ class Device(NamedTuple):
         if len(score.fixed_notes):
             notices.append(f"drum notes and keyswitches left out: {len(score.fixed_notes)}")
         # Programs, volume and the like were meant for other instruments, and would mute or revoice this one.
-        events = [
-            event._replace(track=0, data=bytes([event.data[0] & 0xF0 | channel]) + event.data[1:])
-            if is_piano_pedal(event.data)
-            else event._replace(track=0)
-            for event in score.events
-            if is_piano_pedal(event.data) or event.data[:2] in _KEPT_TEXTS
-        ]
+        texts = [event._replace(track=0) for event in score.events if event.data[:2] in _KEPT_TEXTS]
         score = replace(
             score,
             notes=replace(score.notes, part=np.zeros_like(notes.part)),
             parts=(Part("Piano", channel=channel),),
             pedal=replace(score.pedal, part=np.zeros_like(score.pedal.part)),
             fixed_notes=Notes.build(),
-            events=tuple(events),
+            events=(*texts, *other_pedals_as_one(lay_out(score).events, channel)),
             source=None,
         )
         merged = Performance(
@@ -126,10 +119,6 @@ class Device(NamedTuple):
         score = performance.score
         added = tuple(f"for {self.name}, {notice}" for notice in notices)
         return replace(performance, score=replace(score, notices=score.notices + added))
-
-
-def _easing_marks(performance: Performance) -> list[Event]:
-    return [event for event in performance.score.events if event.data[3:].startswith(_EASED)]
 
 
 def _with_rounding_s(limit_ms: float) -> float:

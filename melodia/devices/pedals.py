@@ -1,30 +1,45 @@
 """What a piano's pedals can do: one of each, and only so fast."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
-from melodia.formats.midi.codes import CONTROLLER, PEDAL_DOWN
+from melodia.formats.midi.codes import CONTROLLER, PEDAL_DOWN, SOFT, SOSTENUTO
 from melodia.formats.midi.layout import lay_out
 from melodia.performance import Performance, PlayedPedal
-from melodia.runs import distinct, run_starts
+from melodia.runs import covering_max, distinct, run_ends, run_starts
 from melodia.score import Event
 from melodia.table import Floats, Ints
 
 
-def is_piano_pedal(data: bytes) -> bool:
+def _is_piano_pedal(data: bytes) -> bool:
     """Whether a carried event moves the sostenuto or the soft pedal."""
-    return data[0] & 0xF0 == CONTROLLER and data[1] in (66, 67)
+    return data[0] & 0xF0 == CONTROLLER and data[1] in (SOSTENUTO, SOFT)
 
 
 def one_pedal(pedal: PlayedPedal, part: int) -> PlayedPedal:
     """Several parts' pedals as one, which is as far down as any of them."""
-    depth = np.zeros(len(pedal), np.int64)
-    for source in distinct(pedal.part):
-        latest = np.maximum.accumulate(np.where(pedal.part == source, np.arange(len(pedal)), -1))
-        depth = np.maximum(depth, np.where(latest < 0, 0, pedal.value[latest]))
+    depth = _deepest(pedal.part, pedal.value)
     return PlayedPedal(pedal.time_s, np.full(len(pedal), part), depth).take(run_starts(depth))
+
+
+def other_pedals_as_one(events: Iterable[Event], channel: int) -> list[Event]:
+    """The sostenuto and soft pedals of every channel as one of each."""
+    merged = []
+    in_order = sorted(
+        (event for event in events if _is_piano_pedal(event.data)), key=lambda event: event.onset_quarters
+    )
+    for controller in (SOSTENUTO, SOFT):
+        moves = [event for event in in_order if event.data[1] == controller]
+        source = np.array([move.data[0] for move in moves], np.int64)
+        depth = _deepest(source, np.array([move.data[2] for move in moves], np.int64))
+        merged += [
+            Event(move.onset_quarters, 0, bytes([CONTROLLER | channel, controller, value]))
+            for move, value in zip(moves, depth.tolist(), strict=True)
+        ]
+    return merged
 
 
 def fit_sustain(performance: Performance, least_s: float) -> Performance:
@@ -47,7 +62,7 @@ def fit_other_pedals(performance: Performance, least_s: float) -> Performance:
     events: list[Event] = []
     pedals: dict[bytes, list[Event]] = defaultdict(list)
     for event in performance.score.events:
-        (pedals[event.data[:2]] if is_piano_pedal(event.data) else events).append(event)
+        (pedals[event.data[:2]] if _is_piano_pedal(event.data) else events).append(event)
     for pedal, moves in pedals.items():
         moves.sort(key=lambda move: move.onset_quarters)
         time_s = performance.time_map.to_seconds([move.onset_quarters for move in moves])
@@ -57,6 +72,13 @@ def fit_other_pedals(performance: Performance, least_s: float) -> Performance:
         events += [Event(quarters, moves[0].track, pedal + bytes([value])) for quarters, value in places]
     events.sort(key=lambda event: event.onset_quarters)
     return replace(performance, score=replace(performance.score, events=tuple(events)))
+
+
+def _deepest(source: Ints, value: Ints) -> Ints:
+    """After each move, the greatest depth that any source has left its pedal at."""
+    order = np.argsort(source, kind="stable")
+    until = np.where(run_ends(source[order]), len(order), np.roll(order, -1))
+    return covering_max(order, until, value[order], len(order), 0)
 
 
 def _followable(time_s: Floats, value: Ints, least_s: float, end_s: float) -> tuple[Floats, Ints]:

@@ -1,13 +1,13 @@
 """Reading a device profile: a TOML file whose settings are the fields of Device."""
 
-import tomllib
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 from melodia.devices.device import Device
 from melodia.errors import MelodiaError, unknown_name
-from melodia.files import locate, read_text
+from melodia.files import locate
+from melodia.toml_file import read_toml
 
 VERSION = 1
 PROFILES = Path(__file__).parent / "profiles"
@@ -20,10 +20,7 @@ _LONGEST_MS = 10_000
 def load_device(name_or_path: str | Path) -> Device:
     """A user's profile, or else the shipped one of that name."""
     path = locate(name_or_path, "device", str(PROFILES), ".toml")
-    try:
-        settings = tomllib.loads(read_text(path))
-    except (ValueError, RecursionError) as error:
-        raise MelodiaError(f"{path}: not valid TOML: {error}") from error
+    settings = read_toml(path)
     try:
         return _device(path.stem, settings)
     except MelodiaError as error:
@@ -36,7 +33,7 @@ def _device(name: str, written: dict[str, Any]) -> Device:
         raise MelodiaError("a setting is given twice, in two spellings")
     version = settings.pop("version", VERSION)
     if str(version) != str(VERSION):
-        raise MelodiaError(f"profile version {version!r} cannot be read: this melodia reads {VERSION}")
+        raise MelodiaError(f"profile version {version!r:.40} cannot be read: this melodia reads {VERSION}")
     if not settings:
         raise MelodiaError("the profile has no settings, so it would limit nothing")
     device = Device(name, **{key: _checked(key, value) for key, value in settings.items()})
@@ -60,7 +57,7 @@ def _checked(key: str, value: Any) -> Any:
     else:
         is_valid, expected = _is_between(value, 0, _LONGEST_MS), f"a number from 0 to {_LONGEST_MS}"
     if not is_valid:
-        raise MelodiaError(f"{key} must be {expected}, got {value!r}")
+        raise MelodiaError(f"{key} must be {expected}, got {value!r:.40}")
     return value
 
 
@@ -70,7 +67,7 @@ def _curve(points: Any) -> tuple[tuple[float, float], ...]:
     for point in points:
         is_pair = isinstance(point, list) and len(point) == 2
         if not (is_pair and _is_between(point[0], -200, 200) and _is_between(point[1], 1, 127)):
-            raise MelodiaError(f"velocity_curve: {point!r} is not [dB, velocity from 1 to 127]")
+            raise MelodiaError(f"velocity_curve: {point!r:.40} is not [dB, velocity from 1 to 127]")
     curve = sorted((float(level_db), float(velocity)) for level_db, velocity in points)
     for (low_db, low_velocity), (high_db, high_velocity) in pairwise(curve):
         if low_db == high_db or low_velocity > high_velocity:

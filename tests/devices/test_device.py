@@ -132,6 +132,14 @@ def test_a_quick_pedal_change_keeps_its_lift_and_delays_its_press():
     assert pedal.time_s[1:3] == pytest.approx([1, 1.1], abs=0.003)
 
 
+def test_a_shared_soft_pedal_stays_down_while_either_part_asks():
+    moves = [(0, 0, 127), (1, 1, 127), (2, 0, 0), (4, 1, 0)]
+    events = tuple(Event(at, part + 1, bytes([0xB0 + 3 * part, 67, value])) for at, part, value in moves)
+    adapted = DISKLAVIER.adapt(played(range(6), parts=DUET, events=events))
+    soft = [(at, data[2]) for at, _, data in adapted.score.events if data[:2] == bytes([0xB0, 67])]
+    assert next(at for at, value in soft if not value) == 4
+
+
 def test_an_ensemble_becomes_one_piano_without_drums_programs_or_volume():
     performance = played(
         [0, 1],

@@ -1,7 +1,14 @@
+from contextlib import suppress
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from melodia.devices import Device, load_device
+from melodia.devices.profile import PROFILES
 from melodia.errors import MelodiaError
+from melodia.formats.midi import midi_bytes
+from tests.live.performances import played
 
 
 def test_a_shipped_profile_is_found_in_any_case_and_a_slip_is_corrected():
@@ -32,10 +39,30 @@ def test_a_profile_as_notepad_saves_it(tmp_path):
         ("velocity_curve = [[0, 64], [5, 60]]", "must rise"),
         ("fixed_tempo = false\nleast_note_ms = 30", "need fixed_tempo"),
         ("lowest_key = 1\nLOWEST_KEY = 2", "twice"),
-        ("version = 1\nlowest_key: 21", "not valid TOML.*line 2"),
+        ("version = 1\nlowest_key: 21", "not TOML.*line 2"),
+        ("# a remark\n" * 10_000, "limit of 100,000 characters"),
+        ("version = 0x" + "f" * 900, "cannot be read"),
     ],
+    ids=lambda text: text[:30],
 )
 def test_a_bad_profile_is_refused_with_its_cause(tmp_path, text, message):
     (tmp_path / "mine.toml").write_text(text)
     with pytest.raises(MelodiaError, match=rf"mine\.toml: .*{message}"):
         load_device(tmp_path / "mine.toml")
+
+
+SHIPPED_LINES = (PROFILES / "disklavier.toml").read_text().splitlines()
+VALUES = ["0", "-1", "10000", "1e999", "nan", "false", "'x'", "[]", "[[1, 2], [3]]", "{a = 1}", "2027-01-01"]
+
+
+@given(
+    st.dictionaries(
+        st.sampled_from(Device._fields), st.sampled_from(VALUES) | st.text(max_size=5), max_size=2
+    )
+)
+def test_an_edited_profile_plays_or_is_refused(tmp_path_factory, edits):
+    lines = [line for line in SHIPPED_LINES if line.partition(" ")[0] not in edits]
+    path = tmp_path_factory.mktemp("profile") / "mine.toml"
+    path.write_text("\n".join([*lines, *map(" = ".join, edits.items())]), "utf-8")
+    with suppress(MelodiaError):
+        assert midi_bytes(load_device(path).adapt(played([0, 0.1, 1], 0.1))).startswith(b"MThd")
