@@ -71,6 +71,7 @@ class Panel(NamedTuple):
         ends += [] if baseline is None and ends else [baseline or 0]
         room = max(least - (max(ends) - min(ends)), 0) / 2
         low, high = min(ends) - room, max(ends) + room
+        low = max(low, 0) if self.measure.name == TEMPO else low
         step = 10 ** math.floor(math.log10((high - low) / 4) + 1e-9)
         return math.floor(low / step + 1e-6) * step, math.ceil(high / step - 1e-6) * step
 
@@ -165,7 +166,8 @@ def chart_performance(
             traces[leading] = curves.leading[name]
             if name in curves.accompanying:
                 traces[accompanying] = curves.accompanying[name]
-        if name != SPREAD or any(np.abs(trace.value).max(initial=0) > 1 for trace in traces.values()):
+        values = np.concatenate([trace.value for trace in traces.values()])
+        if (np.abs(values) > 1).any() if name == SPREAD else len(values):
             own = {rule: each[name] for rule, each in measured.items() if name in each}
             panels.append(Panel(measure, traces, own))
     roll, pedals = Roll.of(attributes, performance), {role: curves.pedal for role, _, curves in players}

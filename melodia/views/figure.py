@@ -15,6 +15,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
+from melodia.collector import collector_paused
 from melodia.errors import MelodiaError
 from melodia.files import write_bytes
 from melodia.views.bars import Bars
@@ -66,6 +67,7 @@ def check_figure_path(path: Path) -> None:
         raise MelodiaError(f"{path}: not a kind of picture that melodia writes ({' '.join(FIGURE_SUFFIXES)})")
 
 
+@collector_paused()
 def write_figure(chart: Chart, path: Path) -> None:
     """Write the chart in the format of the path's suffix. The same chart gives the same bytes."""
     check_figure_path(path)

@@ -9,7 +9,7 @@ from rich.style import Style
 from melodia.table import Bools
 from melodia.views.canvas import BLANK_BRAILLE, Canvas
 from melodia.views.chart import Chart, Panel, Role, short_number
-from melodia.views.curves import SPREAD, TIME
+from melodia.views.curves import LOUDNESS, SPREAD, TIME
 from melodia.views.roll import pitch_name
 from melodia.views.trace import Line
 from melodia.wording import plain
@@ -71,12 +71,13 @@ class _Drawing:
     def rows(self, height: int) -> list[Row]:
         room = height - 2 - len(self.chart.pedals)
         panels = [panel for panel in self.chart.panels if panel.measure.name != SPREAD or room >= 34]
+        chief = [panel for panel in panels if panel.measure.name in (TIME, LOUDNESS)]
         if room < 3 * len(panels):
-            panels = panels[1:3]  # time and loudness
+            panels = chief
         each = max((room - len(panels)) // (len(panels) + 1), 1 if room < 3 * len(panels) else 2)
         roll_rows = max(room - len(panels) * (each + 1), 0)
         # Rows left over go to the roll, and then to time and loudness.
-        extra = {panel.measure.name: 1 for panel in panels[1:3] if roll_rows >= each + 2 or roll_rows == 2}
+        extra = {panel.measure.name: 1 for panel in chief if roll_rows >= each + 2 or roll_rows == 2}
         rows = [self._phrases(), *self._roll(roll_rows - len(extra)), *self._pedals()]
         for panel in panels:
             rows += self._panel(panel, each + extra.get(panel.measure.name, 0))

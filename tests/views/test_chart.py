@@ -134,3 +134,13 @@ def test_one_fermata_does_not_flatten_the_scale():
     values = np.append(np.tile([-20.0, 30], 20), 900)
 
     assert Panel(MEASURES[1], {}, {}).limits([values]) == (-20, 30)
+
+
+def test_one_chord_has_no_tempo_or_time_to_show():
+    chart = chart_of(parse_text_score("rh: [c4 e g]/1 |"), interpret(amount=0))
+
+    assert [panel.measure.name for panel in chart.panels] == ["Loudness", "Articulation"]
+
+
+def test_a_tempo_scale_never_goes_below_zero():
+    assert Panel(MEASURES[0], {}, {}).limits([np.array([3.0, 4.0])]) == (0, 9)

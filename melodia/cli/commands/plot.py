@@ -39,6 +39,7 @@ def command(
     """Draw a performance: tempo, timing, loudness, articulation, pedal and a piano roll."""
     from dataclasses import replace
 
+    from melodia.collector import collector_paused
     from melodia.files import refuse_overwrite
     from melodia.formats import find_score, read_score
     from melodia.formats.midi import read_take
@@ -47,7 +48,8 @@ def command(
 
     path = find_score(score)
     if out is not None:
-        from melodia.views.figure import check_figure_path, write_figure
+        with collector_paused():  # matplotlib makes many objects, all to keep
+            from melodia.views.figure import check_figure_path, write_figure
 
         check_figure_path(out)
         refuse_overwrite(out, path, against or path)
@@ -60,7 +62,7 @@ def command(
 
     written = read_score(path, fields=fields, allow_includes=allow_includes)
     take = None if against is None else read_take(against)
-    for notice in written.notices:
+    for notice in interpretation.notices(written):
         warn(f"{path}: {notice}")
     try:
         chart = chart_of(
