@@ -4,11 +4,20 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from melodia.formats.midi.codes import ALL_NOTES_OFF, CONTROLLER, NOTE_OFF, NOTE_ON
+from melodia.formats.midi.codes import (
+    ALL_NOTES_OFF,
+    CONTROLLER,
+    NOTE_OFF,
+    NOTE_ON,
+    SOFT,
+    SOSTENUTO,
+    SUSTAIN,
+    SYSEX,
+)
 from melodia.live.signals import signals_as_exceptions, signals_noted
 from melodia.live.streams import DisconnectedError, Output
 
-PEDALS = (64, 66, 67)  # sustain, sostenuto and soft
+PEDALS = (SUSTAIN, SOSTENUTO, SOFT)
 
 
 def is_strike(message: bytes) -> bool:
@@ -62,7 +71,7 @@ class TrackedOutput:
         self.held = Held()
 
     def send(self, message: bytes) -> None:
-        if message[0] < 0xF0:
+        if message[0] < SYSEX:
             self._channels.add(message[0] & 0x0F)
         # Noted on the safe side of sending, in case an exception falls between the two.
         presses = is_strike(message) or (is_pedal(message) and message[2] > 0)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from melodia.collector import collector_paused
 from melodia.formats.midi import timed_messages
 from melodia.formats.midi.layout import lay_out
 from melodia.live.held import is_release, is_strike, key_of
@@ -40,11 +41,13 @@ class Schedule:
         self.onsets_s = {cue.note: cue.time_s for cue in cues if cue.note and is_strike(cue.message)}
 
     @classmethod
+    @collector_paused()
     def of_messages(cls, messages: Iterable[Timed]) -> "Schedule":
         """Finished messages, to be sent exactly as they are."""
         return cls([Cue(*message) for message in messages], TimeMap.from_tempos())
 
     @classmethod
+    @collector_paused()
     def of_performance(cls, performance: Performance) -> "Schedule":
         """A performance that can be entered at any place in its score, or left for another of that score."""
         waiting = _notes_by_key(performance)

@@ -10,6 +10,7 @@ from threading import Thread
 
 from melodia.errors import MelodiaError
 from melodia.formats.audio import check_soundfont_loaded, find_soundfont, fluidsynth_command
+from melodia.formats.midi.codes import CONTROLLER, NOTE_OFF, NOTE_ON, PITCH_BEND, PROGRAM
 from melodia.live.held import TrackedOutput, releasing
 from melodia.live.streams import DisconnectedError
 
@@ -17,8 +18,12 @@ from melodia.live.streams import DisconnectedError
 AUDIO_OPTIONS: tuple[Sequence[str], ...] = (
     ((), ("-a", "pulseaudio"), ("-a", "jack", "-j")) if sys.platform == "linux" else ((),)
 )
-_COMMANDS = {0x80: "noteoff {} {}", 0x90: "noteon {} {} {}", 0xB0: "cc {} {} {}", 0xC0: "prog {} {}"}
-_PITCH_BEND = 0xE0
+_COMMANDS = {
+    NOTE_OFF: "noteoff {} {}",
+    NOTE_ON: "noteon {} {} {}",
+    CONTROLLER: "cc {} {} {}",
+    PROGRAM: "prog {} {}",
+}
 _READY = "melodia-is-ready"
 
 
@@ -52,7 +57,7 @@ class Synthesiser:
 
     def send(self, message: bytes) -> None:
         kind, channel = message[0] & 0xF0, message[0] & 0x0F
-        if kind == _PITCH_BEND:
+        if kind == PITCH_BEND:
             line = f"pitch_bend {channel} {message[2] << 7 | message[1]}"
         elif kind in _COMMANDS:
             line = _COMMANDS[kind].format(channel, *message[1:])

@@ -1,8 +1,8 @@
 """A take as it is being played, kept on disk as a complete MIDI file."""
 
 import os
+import re
 import struct
-from itertools import count
 from pathlib import Path
 
 from mido.midifiles.meta import encode_variable_int
@@ -10,6 +10,7 @@ from mido.midifiles.meta import encode_variable_int
 from melodia.errors import MelodiaError
 from melodia.files import replacing
 from melodia.formats.midi import codes
+from melodia.free_names import free_name
 from melodia.live.held import Held, is_strike
 from melodia.wording import counted
 
@@ -38,7 +39,8 @@ class Take:
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             if os.path.lexists(path):
-                raise MelodiaError(f"{path}: exists, and a take replaces nothing; {_free_name(path)} is free")
+                free = free_name(path.parent, re.sub(r"-\d+$", "", path.stem), path.suffix)
+                raise MelodiaError(f"{path}: exists, and a take replaces nothing; {free.name} is free")
             path.touch(exist_ok=False)
         except OSError as error:
             raise MelodiaError(f"{path}: cannot write it: {error.strerror}") from error
@@ -92,9 +94,3 @@ class Take:
     def _delta(self, time_s: float) -> bytes:
         ticks = round(time_s * _TICKS_PER_S) - round(self.duration_s * _TICKS_PER_S)
         return bytes(encode_variable_int(min(ticks, codes.MAX_DELTA_TICKS)))
-
-
-def _free_name(path: Path) -> str:
-    stem = path.stem.rstrip("0123456789").removesuffix("-") or "take"
-    names = (f"{stem}-{number}{path.suffix}" for number in count(2))
-    return next(name for name in names if not os.path.lexists(path.with_name(name)))

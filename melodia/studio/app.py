@@ -16,6 +16,7 @@ from textual.binding import Binding, BindingType
 from melodia.errors import MelodiaError
 from melodia.files import refuse_overwrite, shipped
 from melodia.formats import NOTE_LIST_SUFFIXES, SCORE_SUFFIXES, check_output, write
+from melodia.free_names import free_name
 from melodia.fuzzy.mood import MOODS, read_mood
 from melodia.live.ports import port_names
 from melodia.live.signals import signals_as_exceptions
@@ -26,7 +27,7 @@ from melodia.studio.desk import Desk
 from melodia.studio.dialogs import Choice, Confirmation, Notice, Question, matching
 from melodia.studio.knobs import MOOD, PERFORMER, Dial, Menu, Switch
 from melodia.studio.listening import Listening
-from melodia.studio.paths import browse, free_name, typed_path
+from melodia.studio.paths import browse, typed_path
 from melodia.studio.piece import USUAL_READING, Reading
 from melodia.studio.settings import PERFORMER_KINDS, Settings, performer_label, shipped_performers
 from melodia.studio.widgets import ChartView

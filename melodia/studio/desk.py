@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -125,8 +126,8 @@ class Desk(App[None]):
         """Go to a score. An earlier one comes back as it was left, and a new one takes over the settings."""
         async with self.job():
             self.say(f"Opening {named}…")
-            path = find_score(named).resolve()
-            piece = next((piece for piece in self.pieces if piece.path.resolve() == path), None)
+            path = os.path.realpath(find_score(named))  # Path.resolve raises at a loop of links
+            piece = next((piece for piece in self.pieces if os.path.realpath(piece.path) == path), None)
             if piece is None or piece.is_outdated:
                 earlier, settings = piece, piece.wish.settings if piece else self.settings
                 piece = await asyncio.to_thread(Piece, named, settings, self.reading)

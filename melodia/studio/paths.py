@@ -1,12 +1,12 @@
-"""Typed paths: browsing for a file to open, and naming a file to save."""
+"""Typed paths, and browsing for a file to open."""
 
 import os
 from collections.abc import Collection
 from contextlib import suppress
-from itertools import count
 from pathlib import Path
 
 from melodia.errors import MelodiaError
+from melodia.files import is_folder
 
 MOST_LISTED = 300
 
@@ -30,14 +30,8 @@ def browse(typed: str, suffixes: Collection[str]) -> list[str]:
             name = entry.name
             if part.casefold() in name.casefold() and (part[:1] == "." or name[0] != "."):
                 path = os.path.join(folder, name)  # noqa: PTH118  # keeps the folder as it was typed
-                if entry.is_dir():
+                if is_folder(Path(entry)):
                     folders.append(path + os.sep)
                 elif Path(name).suffix.lower() in suffixes:
                     files.append(path)
     return [*sorted(files, key=str.casefold), *sorted(folders, key=str.casefold)][:MOST_LISTED]
-
-
-def free_name(folder: Path, stem: str, ending: str) -> Path:
-    """`stem` and `ending`, with a number between them if that is taken."""
-    names = (f"{stem}{'' if number == 1 else f'-{number}'}{ending}" for number in count(1))
-    return next(folder / name for name in names if not os.path.lexists(folder / name))

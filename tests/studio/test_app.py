@@ -284,3 +284,13 @@ def test_without_a_terminal_it_says_so(run):
 
     assert code == 1
     assert "needs a terminal" in err
+
+
+@in_studio("scale.melodia")
+async def test_a_link_to_itself_is_only_a_file_that_cannot_be_read(user):
+    Path("loop.mid").symlink_to("loop.mid")
+    await user.press("o")
+    await user.sees("drone.melodia", "loop.mid")
+    await user.press("escape")
+    await user.answer("o", "loop.mid")
+    await user.sees("loop.mid: cannot read it", "Scale")

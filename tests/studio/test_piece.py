@@ -6,8 +6,9 @@ from melodia import interpret, perform, read_score, write
 from melodia.devices import load_device
 from melodia.errors import MelodiaError
 from melodia.formats.midi import midi_bytes, read_take
+from melodia.free_names import free_name
 from melodia.studio.knobs import OTHER_KNOBS, RULE_KNOBS
-from melodia.studio.paths import browse, free_name, typed_path
+from melodia.studio.paths import browse, typed_path
 from melodia.studio.piece import Piece, Reading, Wish
 from melodia.studio.settings import Settings
 

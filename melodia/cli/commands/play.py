@@ -25,7 +25,10 @@ _OWN_PARAMETERS = {"file", "port", "device", "as_is", "soundfont", "fields", "al
 @takes_interpretation
 def command(
     context: typer.Context,
-    file: Annotated[Path, typer.Argument(help="A score, an example's name, or a finished MIDI performance.")],
+    file: Annotated[
+        Path,
+        typer.Argument(help="A score, an example's name, or a finished MIDI performance.", readable=False),
+    ],
     interpretation: "Interpretation",
     port: Port = None,
     device: DeviceName = None,
