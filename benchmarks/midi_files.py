@@ -10,7 +10,7 @@ from pathlib import Path
 
 import mido
 import numpy as np
-from timing import cpu_s, peak_mb
+from timing import cpu_s, peak_mb, with_growth
 
 from melodia.deviations import Deviations
 from melodia.formats.midi import midi_bytes, read_midi
@@ -34,16 +34,16 @@ def copy_with_mido(path: Path) -> None:
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "export.mid"
+        before: list[tuple[float, float] | None] = [None, None]
         for count, repeats in ((2_500, 9), (25_000, 3), (250_000, 1)):
             path.write_bytes(export(count))
-            score, read_mb = read_midi(path), peak_mb(partial(read_midi, path))
-            read_s = cpu_s(partial(read_midi, path), repeats)
-            write_s = cpu_s(partial(midi_bytes, render(score, Deviations.none(score))), repeats)
-            ratio = (read_s + write_s) / cpu_s(partial(copy_with_mido, path), repeats)
-            print(
-                f"{count:>7,} notes: read {1000 * read_s:.1f} ms in {read_mb:.1f} MB, "
-                f"write {1000 * write_s:.1f} ms; together {ratio:.2f} of mido's copy"
-            )
+            score = read_midi(path)
+            works = partial(read_midi, path), partial(midi_bytes, render(score, Deviations.none(score)))
+            costs = [(cpu_s(work, repeats), peak_mb(work)) for work in works]
+            read, write = map(with_growth, costs, before)
+            ratio = (costs[0][0] + costs[1][0]) / cpu_s(partial(copy_with_mido, path), repeats)
+            print(f"{count:>7,} notes: read {read}, write {write}; together {ratio:.2f} of mido's copy")
+            before = [*costs]
 
 
 if __name__ == "__main__":

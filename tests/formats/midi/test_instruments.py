@@ -115,6 +115,14 @@ def test_unnamed_piano_tracks_join_the_hand_nearest_their_register(read, pitches
     assert read(smf(*(notes((0, pitch, 480)) for pitch in pitches))).notes.staff.tolist() == staves
 
 
+def test_an_ossia_above_two_hands_goes_to_the_right(read):
+    hands = [notes(*[(480 * beat, pitch, 480) for beat in range(20)]) for pitch in (48, 64)]
+
+    played = read(smf(notes((0, 96, 480)), *hands)).notes
+
+    assert dict(zip(played.pitch.tolist(), played.staff.tolist(), strict=True)) == {48: 2, 64: 1, 96: 1}
+
+
 def pedal_values(data):
     return [[message.value for message in track if message.is_cc(64)] for track in load(data).tracks]
 
