@@ -17,6 +17,8 @@ _NAMES = ("title", "composer", "key", "metre", "tempo")
 _OTHER_NAMES = {"meter": "metre", "time": "metre"}
 _NAMED_METRES = {"c": "4/4", "common": "4/4", "c|": "2/2", "cut": "2/2"}
 _FIFTHS = "fcgdaeb"
+# Passed over like "Allegro", these would make the number count the wrong beat.
+_NAMED_BEAT = re.compile(r"half|eighth|dotted|\bminim\b|quaver|[\U0001d15d-\U0001d164\U0001d157\U0001d158]")
 
 
 def name_and_value(token: Token) -> tuple[str, str]:
@@ -37,6 +39,8 @@ def parse_key(value: str, offset_quarters: float) -> Key:
     if not match:
         raise MelodiaError(f"{quoted(value)} is no key: write it like G major, F# minor or Bb")
     letter, sign, minor = match.groups()
+    if minor == "m" and value.endswith("M"):
+        raise MelodiaError(f"{quoted(value)} may be major or minor: write the word out")
     sharps = _FIFTHS.index(letter) - 1 + {"#": 7, "b": -7, "": 0}[sign] - (3 if minor else 0)
     if abs(sharps) > 7:
         raise MelodiaError(f"{value} has more than seven sharps or flats: use the key that sounds the same")
@@ -62,9 +66,9 @@ def parse_tempo(value: str, token: Token, offset_quarters: float) -> list[Direct
     match = re.fullmatch(
         r"[^-=0-9]*?(?:(?:([0-9]+)/)?([0-9]+\.?) += +)?([0-9]+(?:[.,][0-9]+)?)(?: ?bpm)?\)?", spelled
     )
-    if not match:
+    if not match or _NAMED_BEAT.search(spelled):
         meant = directions_in(value, offset_quarters)
-        if "=" in value or not meant:
+        if re.search(r"[=\d]", value) or not meant:
             raise MelodiaError(f"{quoted(value)} is no tempo: write it like 96, 3/8 = 60 or Allegro")
         return meant
     count, unit, beats_per_minute = match.groups()

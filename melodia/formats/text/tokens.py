@@ -12,7 +12,9 @@ VERSION = 1
 PITCH = r"([a-g])(\#\#?|bb?|n)?(\d)?"
 
 # One character for one, so that columns stay true.
-_TYPOGRAPHY = str.maketrans("♯♭♮“”„‘’–—−×\u00a0\u202f\u3000\u200b\ufeff", '#bn"""\'\'---*     ')
+_TYPOGRAPHY = str.maketrans("♯♭♮“”„‘’–—−×", '#bn"""\'\'---*') | dict.fromkeys(
+    (0xA0, *range(0x2000, 0x200C), 0x202F, 0x3000, 0xFEFF), ord(" ")
+)
 _FLAGS = re.IGNORECASE | re.ASCII | re.VERBOSE
 _LINE_START = re.compile(
     r"""\s*(?: (?P<comment>\#)
@@ -33,7 +35,7 @@ _TOKEN = re.compile(
     | (?P<close>\}})
     | (?P<times>\*\s*\d{{1,7}}(?!\d))
     | (?P<goto>@\d{{1,6}}(?!\d))
-    | (?P<comment>//)
+    | (?P<comment>//|;[\s;]*(?://|$))
     | (?P<unknown>\S+))""",
     _FLAGS,
 )
@@ -43,6 +45,8 @@ _ADVICE = {
     rf"{PITCH}\d*\.|r\d|{PITCH}\d\d": "a length follows a slash, as in c4/8. or r/2",
     r"\*": "* takes a count of up to seven digits, as in c*4",
     r"[a-z]+\d?:": "a voice or a setting starts a line of its own",
+    r"([rl]h\d?|title|key|metre|meter|time|tempo)$": "a voice or a setting takes a colon, as in tempo: 96",
+    r";": "a bar line is |, and a comment starts with //",
     r"/": "a length touches its note, as in c4/8",
     r"_": "_ rests until the bar is full and takes no length; a plain rest is r/4",
 }
@@ -92,7 +96,7 @@ def tokens_in(text: str) -> Iterator[Token]:
             if kind == "setting":
                 is_title = token.text.lower().startswith("title")
                 value = re.split(r"\s//" if is_title else "//", (typed if is_title else line)[at:])[0]
-                yield token._replace(text=token.text + value)
+                yield token._replace(text=token.text + value.rstrip("; \t"))
                 continue
             if kind == "voice":
                 yield token

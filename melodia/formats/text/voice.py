@@ -102,6 +102,7 @@ class Voice:
             raise MistakeAt(token, f"this voice is in bar {self.bars.number(self.index)} already")
         if index > self.index:
             self._end_ties(set())
+            self.bars.fill(index - 1, self.bars.at(index - 1, token).length_quarters)
         self.index = self._typed_from = index
         self.offset_quarters = self._typed_quarters = 0.0
 

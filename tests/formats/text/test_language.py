@@ -186,6 +186,17 @@ def test_no_chord_ends_the_chord_before_it():
     assert parse('"G" g/2 "N.C." a').chords == (ChordSymbol(0, 7, (0, 4, 7)), ChordSymbol(2, 0, ()))
 
 
+@pytest.mark.parametrize(("text", "onsets"), [("c/1 | @3 :|", [0, 8]), ("c @4 !dc", [0, 12])])
+def test_a_repeat_may_follow_bars_of_rest(text, onsets):
+    assert parse(text).notes.onset_quarters.tolist() == onsets
+
+
+def test_semicolons_at_line_ends_and_wide_spaces_are_passed_over():
+    score = parse("title: Air;\ntempo: 90; // brisk\nc\u2009d;\ne\u2003f ;; // end")
+    assert (score.title, score.tempo.tempo_at(0)) == ("Air", pytest.approx(90))
+    assert score.notes.pitch.tolist() == [60, 62, 64, 65]
+
+
 def test_notices():
     assert "'d8' at line 1, column 4 is off the piano" in parse("c8 d8 e8").notices[0]
     assert "type f#" in parse("key: G\ng f g").notices[0]
