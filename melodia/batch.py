@@ -1,11 +1,10 @@
 """Rendering files: one, or many in parallel, where a bad one does not stop the rest."""
 
-import signal
-import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from melodia.errors import MelodiaError
 from melodia.files import refuse_overwrite, write_bytes
@@ -63,29 +62,12 @@ def run_jobs(
         _check_table(options.table, planned)
     if len(planned) == 1:
         return iter([_run(planned[0], interpretation, options)])
+    run_in_batch = partial(_run_in_batch, interpretation=interpretation, options=options)
     if jobs == 1 or not planned or (jobs is None and _work_bytes(planned) < LEAST_PARALLEL_BYTES):
-        return (_run_in_batch(job, interpretation, options) for job in planned)
-    from joblib import Parallel, cpu_count, delayed
+        return map(run_in_batch, planned)
+    from melodia.workers import in_workers
 
-    workers = Parallel(min(jobs or cpu_count(), len(planned)), return_as="generator", max_nbytes=None)
-    # Workers inherit this, so that Ctrl-C draws no traceback from one that is starting or idle.
-    with _on_ctrl_c(signal.SIG_IGN):
-        outcomes: Iterator[Outcome] = workers(
-            delayed(_run_in_worker)(job, interpretation, options) for job in planned
-        )
-    return outcomes
-
-
-@contextmanager
-def _on_ctrl_c(handler: Any) -> Iterator[None]:
-    if threading.current_thread() is not threading.main_thread():  # only that one may handle signals
-        yield
-        return
-    before = signal.signal(signal.SIGINT, handler)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, before)
+    return in_workers(run_in_batch, planned, jobs)
 
 
 def _check_table(table: Path, planned: Sequence[Job]) -> None:
@@ -103,11 +85,6 @@ def _work_bytes(planned: Sequence[Job]) -> int:
             total += score.stat().st_size * (MXL_COST if score.suffix.lower() == ".mxl" else 1)
         total += LEAST_PARALLEL_BYTES * (output.suffix.lower() == ".wav")
     return total
-
-
-def _run_in_worker(job: Job, interpretation: Interpretation, options: FileOptions) -> Outcome:
-    with _on_ctrl_c(signal.default_int_handler):  # to remove its half-written file
-        return _run_in_batch(job, interpretation, options)
 
 
 def _run_in_batch(job: Job, interpretation: Interpretation, options: FileOptions) -> Outcome:

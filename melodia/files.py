@@ -65,6 +65,15 @@ def refuse_overwrite(output: Path, *inputs: Path) -> None:
                 raise MelodiaError(f"{output}: is an input, and would be overwritten; choose another output")
 
 
+def refuse_unwritable(out: Path) -> None:
+    """Raise now, and not after long work, if its result could not be saved."""
+    if is_folder(out):
+        raise MelodiaError(f"{out}: is a folder")
+    above = next(path for path in out.absolute().parents if os.path.lexists(path))
+    if not (is_folder(above) and os.access(above, os.W_OK)):
+        raise MelodiaError(f"{out}: cannot write it: {above} is not a folder that you may write in")
+
+
 def is_folder(path: Path) -> bool:
     """Whether a folder of this name can be reached."""
     return _is(path.is_dir)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from melodia.analysis import Attributes
 from melodia.deviations import Deviations, Performer
 from melodia.errors import MelodiaError
+from melodia.keeping import restored_contrast_db
 from melodia.notes import Mark
 from melodia.performance import Performance
 from melodia.performers import Share, shares_of
@@ -129,20 +130,29 @@ class Interpretation:
         return deviations.scaled(**{name: share * amount for name, amount in self.amount._asdict().items()})
 
     def _additions(self, played: Deviations, attributes: Attributes) -> Iterator[Share]:
-        """What the variation and the mood add to a performer's deviations."""
-        score, shares = attributes.score, []
-        if self._is_expressive(attributes):
-            if self.variation:
-                varied = vary(played, attributes, self.variation, self.seed)
-                shares.append(Share("variation", (varied + -1 * played).without_pedal()))
-            if self.manner:
-                shares += [
-                    Share("mood", each, rule) for rule, each in self.manner.by_rule(attributes).items()
-                ]
-        yield from (share._replace(deviations=self._scaled(share.deviations, score)) for share in shares)
-        if self.manner and attributes.notes.is_main.any():
-            so_far = self._scaled(sum((share.deviations for share in shares), played), score)
-            yield Share("mood", self.manner.touch(so_far, attributes), "level and articulation")
+        """What is added to a performer's deviations. The last two shares depend on all before them."""
+        score = attributes.score
+        if not attributes.notes.is_main.any():
+            return
+        so_far = self._scaled(played, score)
+        for share in self._colourings(played, attributes) if any(self.amount) else ():
+            scaled = self._scaled(share.deviations, score)
+            so_far += scaled
+            yield share._replace(deviations=scaled)
+        if self.manner:
+            touch = self.manner.touch(so_far, attributes)
+            so_far += touch
+            yield Share("mood", touch, "level and articulation")
+        if any(self.amount) and (level_db := restored_contrast_db(so_far.level_db, attributes)).any():
+            yield Share("written dynamics", replace(Deviations.none(score), level_db=level_db))
+
+    def _colourings(self, played: Deviations, attributes: Attributes) -> Iterator[Share]:
+        """The variation and the mood's rules, before the amount scales them."""
+        if self.variation:
+            varied = vary(played, attributes, self.variation, self.seed)
+            yield Share("variation", (varied + -1 * played).without_pedal())
+        if self.manner:
+            yield from (Share("mood", each, rule) for rule, each in self.manner.by_rule(attributes).items())
 
 
 def _opening_qpm(score: Score) -> float:

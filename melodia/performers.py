@@ -19,8 +19,6 @@ def shares_of(performer: Performer, attributes: Attributes, seed: int = 0) -> It
     """Shares that add up to the performer's deviations. One without rules counts as a single share."""
     if hasattr(performer, "shares"):
         yield from performer.shares(attributes, seed)
-    elif hasattr(performer, "by_rule"):
-        yield from (Share(*each) for each in performer.by_rule(attributes, seed).items())
     else:
         yield Share("net", performer.deviations(attributes, seed).without_pedal())
 

@@ -13,11 +13,12 @@ from melodia.options import read_amount
 from tests.scores import assert_playable, scores
 
 MINUET = melodia.read_score("petzold-minuet")
+WITHOUT_DYNAMICS = replace(MINUET, notes=replace(MINUET.notes, level_db=np.zeros(len(MINUET.notes))))
 
 
 def deviations(**options):
     interpretation = melodia.interpret(**options)
-    return interpretation.deviations(interpretation.analyse(MINUET))
+    return interpretation.deviations(interpretation.analyse(WITHOUT_DYNAMICS))
 
 
 def test_amount_zero_is_the_score_as_written():
@@ -84,6 +85,14 @@ def test_rules_given_with_a_net_are_added_on_top():
     net, rule = deviations(net="pianist"), deviations(rules="high-loud")
 
     assert_allclose(deviations(net="pianist", rules="high-loud").level_db, net.level_db + rule.level_db)
+
+
+def test_a_third_of_a_written_change_of_dynamics_survives_any_rule():
+    score = parse_text_score("!f c3/4 c c c | !p c6 c c c |")  # 7.5 dB down, where high-loud goes 9 dB up
+
+    level_db = melodia.perform(score, rules="high-loud", preset="kth").notes.level_db
+
+    assert level_db[:4].mean() - level_db[4:].mean() == pytest.approx(7.5 / 3, abs=0.1)
 
 
 def test_variation_follows_the_seed_and_moves_by_phrase():

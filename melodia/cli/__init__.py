@@ -1,6 +1,7 @@
 """The `melodia` command. Each module in `commands` is one subcommand, imported only when it is needed."""
 
 import os
+import signal
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -8,8 +9,10 @@ from typing import Annotated
 
 import typer
 
-from melodia.cli.output import fail, say
+from melodia.cli.output import fail, say, warn
 from melodia.errors import MelodiaError
+
+INTERRUPTED = 128 + signal.SIGINT  # typer turns Ctrl-C into this exit status
 
 
 def build_app(wanted: str = "") -> typer.Typer:
@@ -29,13 +32,17 @@ def main() -> None:
     """Run the command line."""
     # The matrices are small: more threads only cost start-up time and compete with --jobs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that scratch files go
     try:
         build_app(*sys.argv[1:2])(prog_name="melodia")
     except MelodiaError as error:
         fail(str(error))
         sys.exit(1)
-    except KeyboardInterrupt:
-        sys.exit(130)
+    except (KeyboardInterrupt, SystemExit) as stop:
+        if getattr(stop, "code", INTERRUPTED) != INTERRUPTED:
+            raise
+        warn("Interrupted.")
+        sys.exit(INTERRUPTED)
 
 
 def _show_version(is_wanted: bool) -> None:

@@ -89,13 +89,10 @@ def _surprises(options: dict[str, Any]) -> Iterator[str]:
         yield "--seed changes nothing that a net plays; add --variation 1"
 
 
-def takes_interpretation(
-    command: Callable[..., None], without: Sequence[str] = (), usual_preset: str = ""
-) -> Callable[..., None]:
+def takes_interpretation(command: Callable[..., None], without: Sequence[str] = ()) -> Callable[..., None]:
     """Replace a command's `interpretation` parameter by the performer options, less its own and `without`.
 
     Annotate that parameter as `Any` or with a string: the type needs numpy, which `--help` must not import.
-    A command about rules names a `usual_preset`, which plays instead of the default net.
     """
     own = [each for each in inspect.signature(command).parameters.values() if each.name != "interpretation"]
     left_out = {*without, *(each.name for each in own)}
@@ -106,9 +103,6 @@ def takes_interpretation(
         from melodia.options import interpret
 
         options = {option.name: arguments.pop(option.name) for option in shared}
-        if usual_preset and all(options[name] in (None, False) for name in _PERFORMERS):
-            warn(f"Showing --preset {usual_preset}: the default performer, --net pianist, has no rules.")
-            options["preset"] = usual_preset
         for remark in _surprises(options):
             warn(remark)
         command(interpretation=interpret(**options), **arguments)

@@ -97,15 +97,6 @@ def read_tables(paths: Sequence[Path]) -> "list[Patterns]":
     return patterns
 
 
-def refuse_unwritable(out: Path) -> None:
-    """Raise now, and not after the training, if its result could not be saved."""
-    if is_folder(out):
-        raise MelodiaError(f"{out}: is a folder")
-    above = next(path for path in out.absolute().parents if os.path.lexists(path))
-    if not (is_folder(above) and os.access(above, os.W_OK)):
-        raise MelodiaError(f"{out}: cannot write it: {above} is not a folder that you may write in")
-
-
 def describe(pieces: "Sequence[Piece]") -> str:
     """Such as "8 takes of 3 pieces"."""
     takes, names = {take.path for piece in pieces for take in piece.takes}, {piece.name for piece in pieces}

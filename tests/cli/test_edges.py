@@ -169,6 +169,6 @@ def test_ctrl_c_in_a_batch_leaves_only_whole_files(tmp_path, jobs):
     os.killpg(process.pid, signal.SIGINT)  # as a terminal does
     said, errors = process.communicate(timeout=60)  # the pipes close only when every worker has gone
 
-    assert (process.returncode, errors) == (130, "")
+    assert (process.returncode, errors) == (130, "Interrupted.\n")
     assert re.search(r"Rendered \d+ of 400 scores", said)
     assert {(path.name[0] != ".", *struck_and_released(path)) for path in out.iterdir()} == {(True, 400, 400)}

@@ -9,6 +9,7 @@ import typer
 
 from melodia.cli import teachers
 from melodia.cli.output import progress, say
+from melodia.files import refuse_unwritable
 
 
 def command(
@@ -37,28 +38,23 @@ def command(
     from melodia.rules.preset import rule_name
     from melodia.rules.preset_file import preset_path
     from melodia.takes.comparing import CURVES
+    from melodia.takes.figures import figure_lines
 
     if out.suffix.lower() != ".toml":
         raise MelodiaError(f"{out}: a preset's name must end in .toml")
     start, kept = load_preset(preset), [rule_name(name) for name in re.findall(r"[^,;\s]+", keep)]
     refuse_overwrite(out, preset_path(preset))
-    teachers.refuse_unwritable(out)
+    refuse_unwritable(out)
     pieces = teachers.read_pieces(folders, score)
     with progress("Fitting") as advance:
         fitted = fit_rules(pieces, start, kept, advance)
     description = f"Fitted to {teachers.describe(pieces)}"
     save_preset(replace(fitted, description=description), out)
 
-    def row(label: str, before: float, after: float) -> None:
-        say(f"{label:24}{before:8.2f}{after:8.2f}")
-
-    say(f"{'weight':24}{'start':>8}{'fitted':>8}")
-    for name in RULES:
-        row(name, start.weights.get(name, 0), fitted.weights.get(name, 0))
     before, after = agreement(pieces, [start, fitted])
-    say()
-    say("correlation with the takes that were fitted")
-    for curve in CURVES:
-        row(curve, before.agreement[curve], after.agreement[curve])
-    say()
+    weights = {name: [each.weights.get(name, 0) for each in (start, fitted)] for name in RULES}
+    correlations = {curve: [each.agreement[curve] for each in (before, after)] for curve in CURVES}
+    for title, rows in (("Weights", weights), ("Correlation with the takes that were fitted", correlations)):
+        for line in (title, *figure_lines(["start", "fitted"], rows), ""):
+            say(line)
     say(f"{description}. Play with: melodia render SCORE --preset {shlex.quote(str(out))}")

@@ -5,14 +5,18 @@ from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from melodia.cli.output import progress, say, warn
 from melodia.cli.performer_options import takes_interpretation
 from melodia.errors import MelodiaError
+from melodia.files import refuse_unwritable
 from melodia.wording import counted
+
+if TYPE_CHECKING:
+    from melodia.performance import Performance
 
 _turns = partial(typer.Option, rich_help_panel="Taking turns")
 _mind = partial(typer.Option, rich_help_panel="Memory and taste")
@@ -41,7 +45,7 @@ def command(
     ] = None,
     out: Annotated[Path | None, typer.Option("--out", "-o", help="File for both players' notes.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print counts and measures of the jam.")] = False,
-    seed: Annotated[int | None, typer.Option(help="With the same memory, the same answers.")] = None,
+    seed: Annotated[int | None, typer.Option(min=0, help="With the same memory, the same answers.")] = None,
     mode: Annotated[str, _turns(help="gaps (improvise in your pauses), echo or mirror.")] = "gaps",
     wait: Annotated[float, _turns(help="Silent beats before it enters.")] = 2,
     manual: Annotated[bool, _turns("--manual", help="Enter only when the top key calls.")] = False,
@@ -89,7 +93,6 @@ def command(
     from melodia import jam
     from melodia.files import read_text, refuse_overwrite
     from melodia.formats import check_output, write
-    from melodia.formats.midi import read_take
 
     tasks = {
         "--port": port is not None,
@@ -115,23 +118,26 @@ def command(
         return
     model = jam.load_model(improviser)
     if evaluate:
-        say(json.dumps(jam.evaluate(model.weights, jam.read_solos(evaluate))))
+        say(json.dumps(jam.evaluate(model.weights, jam.read_solos(evaluate, report=warn))))
         return
 
     primers = jam.files_in(prime or [])
     memory_file = None if no_memory else jam.MemoryFile(memory or jam.data_folder() / "memory.npz")
     if out:
         check_output(out)
+        refuse_unwritable(out)
         refuse_overwrite(out, *filter(None, [take, memory, *primers]))
         if memory and out.resolve() == memory.resolve():
             raise MelodiaError(f"{out}: the duet and the memory need a file each")
     elif take or recite:
         raise MelodiaError("say where to write the result, as in -o duet.mid")
     interpretation = replace(interpretation, seed=(randbits(32) if port else 0) if seed is None else seed)
-    recording = read_take(take) if take else None
+    recording = _read_take(take) if take else None
     if recording and not len(recording.notes):
         raise MelodiaError(f"{take}: has no notes to answer")
     is_trading = trade is not None or chords is not None
+    if beats != 4 and not is_trading:
+        raise MelodiaError("--beats needs --trade or --chords")
     settings = jam.Settings(
         changes=jam.read_changes("blues" if chords is None else chords, beats) if is_trading else None,
         trade_bars=4 if trade is None else trade,
@@ -151,13 +157,15 @@ def command(
         say(f"Wrote {out}")
         return
 
+    if memory_file:
+        refuse_unwritable(memory_file.path)
     remembered, notices = memory_file.load() if memory_file else (jam.Remembered(), [])
-    for notice in [*notices, *(f"{take}: {each}" for each in (recording.score.notices if recording else ()))]:
+    for notice in notices:
         warn(notice)
     partner = jam.Partner(model.weights, jam.read_rewards(rewards), interpretation, remembered)
     keeper = jam.Keeper(partner, memory_file)
     for path in primers:
-        learned = partner.prime(read_take(path).notes, settings.split_pitch)
+        learned = partner.prime(_read_take(path).notes, settings.split_pitch)
         warn(f"{path}: learned {learned:,} notes" if learned else f"{path}: has nothing new above the split")
     if port is not None:
         out = out or jam.data_folder() / "duets" / f"{datetime.now():%Y-%m-%d-%H%M%S}.mid"
@@ -175,6 +183,15 @@ def command(
         say(json.dumps({"remembered_notes": notes}) if as_json else f"The memory holds {notes:,} notes")
         return
     _sum_up(jam.summary(engine), out, as_json)
+
+
+def _read_take(path: Path) -> "Performance":
+    from melodia.formats.midi import read_take
+
+    take = read_take(path)
+    for notice in take.score.notices:
+        warn(f"{path}: {notice}")
+    return take
 
 
 def _one_task(tasks: list[str]) -> str:

@@ -1,12 +1,15 @@
 """`melodia train-jam`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from melodia.cli.file_options import AllowIncludes, Fields
 from melodia.cli.output import progress, say, warn
 from melodia.errors import MelodiaError
+from melodia.files import refuse_unwritable
 from melodia.wording import counted
 
 
@@ -24,8 +27,13 @@ def command(
     start: Annotated[
         str, typer.Option(help="The model to go on from, or 'none' to start from nothing.", metavar="FILE")
     ] = "jazz",
-    epochs: Annotated[int | None, typer.Option(min=1, max=10_000, help="Passes over the solos.")] = None,
+    epochs: Annotated[
+        int | None,
+        typer.Option(min=1, max=10_000, help="Passes over the solos.", show_default="30; 44 from nothing"),
+    ] = None,
     seed: Annotated[int, typer.Option(min=0, help="The same seed trains the same model.")] = 0,
+    fields: Fields = None,
+    allow_includes: AllowIncludes = False,
 ) -> None:
     """Retrain the improviser of `melodia jam` on your own solos, or teach it a tune."""
     from melodia.files import refuse_overwrite
@@ -42,13 +50,17 @@ def command(
     paths = [
         find_score(path) for path in files_in(files, tuple(each for each in SCORE_SUFFIXES if each != ".txt"))
     ]
+    if beats != 4 and chords is None:
+        raise MelodiaError("--beats needs --chords")
     is_new = start.lower() == "none"
     refuse_overwrite(out, *paths, *([] if is_new else [find_model(start)]))
+    refuse_unwritable(out)
     weights = training.random_weights(seed) if is_new else load_model(start).weights
     changes = None if chords is None else read_changes(chords, beats)
     if chords is not None and any(path.suffix.lower() in TABLE_SUFFIXES for path in paths):
         raise MelodiaError("--chords is for takes and scores: a table of solos has its own chords")
-    solos = [solo for path in paths for solo in read_solos(path, changes)]
+    read = partial(read_solos, changes=changes, fields=fields, allow_includes=allow_includes, report=warn)
+    solos = [solo for path in paths for solo in read(path)]
     notes = sum(map(len, solos))
     if tune and (len(solos) > 1 or epochs):
         raise MelodiaError(

@@ -10,6 +10,7 @@ import typer
 from melodia.cli import teachers
 from melodia.cli.output import Progress, progress, say, warn
 from melodia.errors import MelodiaError, unknown_name
+from melodia.files import refuse_unwritable
 
 if TYPE_CHECKING:
     from melodia.nets.net import Net
@@ -79,7 +80,7 @@ def command(
     ):
         if is_wrong:
             raise MelodiaError(cause)
-    teachers.refuse_unwritable(out)
+    refuse_unwritable(out)
 
     provenance = {"credit": credit, "terms": terms}
     if arch == FUZZY:

@@ -8,6 +8,7 @@ import typer
 from melodia.cli.file_options import AllowIncludes, Fields
 from melodia.cli.output import progress, say, warn
 from melodia.errors import MelodiaError
+from melodia.files import refuse_unwritable
 
 
 def command(
@@ -29,6 +30,7 @@ def command(
     out = out or Path(f"{path.stem}-varied.mid")
     check_output(out)
     refuse_overwrite(out, path)
+    refuse_unwritable(out)
     score = read_score(path, fields=fields, allow_includes=allow_includes)
     try:
         with progress("Varying") as report:

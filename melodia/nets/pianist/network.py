@@ -57,8 +57,9 @@ class _Layers:
 
     def sums(self, values: Matrix, first: Ints, stop: Ints) -> Matrix:
         totals = np.zeros((len(first), values.shape[1]), np.float32)
+        chords = np.arange(len(first))
         for place in range(int((stop - first).max())):  # chords are small, so this beats a running sum
-            chords = np.flatnonzero(first + place < stop)
+            chords = chords[first[chords] + place < stop[chords]]
             totals[chords] += values[first[chords] + place]
         return totals
 
