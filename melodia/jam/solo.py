@@ -11,6 +11,7 @@ from melodia.table import Ints, Table
 TICKS_PER_BEAT = 12  # holds both triplets and sixteenths
 MAX_GAP_TICKS = 8 * TICKS_PER_BEAT  # longer waits and lengths count as this
 NO_METRE = -1
+MAX_SOLO_NOTES = 1_000_000  # in a table, or in all that one training learns from
 
 
 @dataclass(frozen=True, eq=False)

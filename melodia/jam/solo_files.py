@@ -1,6 +1,6 @@
 """Finding solos in users' files: tables, takes and scores."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -31,21 +31,30 @@ def files_in(paths: Sequence[Path], suffixes: tuple[str, ...] = MIDI_SUFFIXES) -
     return files
 
 
-def melody_rows(score: Score) -> Ints:
-    """The rows of `score.notes` that are its tune, one note at a time."""
-    notes = score.notes
+def melody_rows(attributes: Attributes) -> Ints:
+    """The rows of a score's notes that are its tune, one note at a time."""
+    notes = attributes.score.notes
     rows = np.flatnonzero(notes.is_main)
     onset = notes.onset_quarters[rows]
     if np.any(onset[:-1] + notes.duration_quarters[rows[:-1]] / 2 > onset[1:] + 0.1):  # more than one line
-        rows = rows[Attributes(score).is_melody[rows]]
+        rows = rows[attributes.is_melody[rows]]
     return rows[run_ends(notes.onset_quarters[rows])]
 
 
-def read_solos(path: Path, changes: Changes | None = None) -> list[Solo]:
+def read_solos(
+    path: Path,
+    changes: Changes | None = None,
+    *,
+    fields: str | None = None,
+    allow_includes: bool = False,
+    report: Callable[[str], None] = lambda notice: None,
+) -> list[Solo]:
     """A table's solos, or the melody of a score or take. `changes` take the place of a score's own chords."""
     if path.suffix.lower() in TABLE_SUFFIXES:
         return read_solo_table(path)
-    score = read_score(path)
+    score = read_score(path, fields=fields, allow_includes=allow_includes)
+    for notice in score.notices:
+        report(f"{path}: {notice}")
     if score.is_performance and changes is None and path.suffix.lower() in MIDI_SUFFIXES:
         playing = top_line(read_take(path).notes, 0)
         solo = on_free_grid(playing, local_pulse_bpm(playing.gap_s))
@@ -60,7 +69,7 @@ def _written_solo(score: Score, changes: Changes | None) -> Solo:
     metre = score.metres[0] if score.metres else Metre()
     beat_quarters = metre.pulse_quarters if metre.beat_unit > 4 else 1
     ticks_per_quarter = TICKS_PER_BEAT / beat_quarters
-    notes = score.notes.take(melody_rows(score))
+    notes = score.notes.take(melody_rows(Attributes(score)))
     first_tick = round(-score.upbeat_quarters * ticks_per_quarter)
     if changes is None:
         beats_per_bar = int(np.clip(round(metre.bar_quarters / beat_quarters), 1, MAX_BEATS_PER_BAR))

@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from melodia.errors import MelodiaError
 from melodia.jam.contexts import ContextMemory
 from melodia.jam.gradients import Targets, learn_from
 from melodia.jam.harmony import NO_CHORD
 from melodia.jam.moments import Moments
 from melodia.jam.network import CELLS, Inputs, Weights, chosen_inputs, weight_shapes
-from melodia.jam.solo import MAX_GAP_TICKS, NO_METRE, Solo
+from melodia.jam.solo import MAX_GAP_TICKS, MAX_SOLO_NOTES, NO_METRE, Solo
 from melodia.table import Ints
 
 PASSAGES_PER_BATCH = 32
@@ -48,16 +50,25 @@ class Examples:
     """Every note of some solos, each with what the live memory held when it was played."""
 
     def __init__(self, solos: Sequence[Solo]) -> None:
+        if not 1 <= (notes := sum(map(len, solos))) <= MAX_SOLO_NOTES:
+            raise MelodiaError(f"training takes from 1 to {MAX_SOLO_NOTES:,} notes, not {notes:,}")
         copies = [
             replace(solo, chord=np.full(len(solo), NO_CHORD), beat=np.full(len(solo), NO_METRE))
             for solo in solos[CHORDLESS_COPY_EVERY - 1 :: CHORDLESS_COPY_EVERY]
             if solo.chord.any()
         ]
-        inputs, targets = zip(
-            *(piece for solo in [*solos, *copies] for piece in _examples(solo)), strict=True
-        )
-        self._inputs = Inputs(*(np.concatenate(column) for column in zip(*inputs, strict=True)))
-        self._targets = Targets(*(np.concatenate(column) for column in zip(*targets, strict=True)))
+        notes += sum(map(len, copies))
+        first = 0
+        columns: list[NDArray[Any]] = []
+        # Filled in place: joining the pieces afterwards would need twice the memory.
+        for inputs, targets in (piece for solo in [*solos, *copies] for piece in _examples(solo)):
+            parts: list[NDArray[Any]] = [*inputs, *targets]
+            columns = columns or [np.empty((notes, *part.shape[1:]), part.dtype) for part in parts]
+            for column, part in zip(columns, parts, strict=True):
+                column[first : first + len(part)] = part
+            first += len(targets.move)
+        self._inputs = Inputs._make(columns[: len(Inputs._fields)])
+        self._targets = Targets._make(columns[len(Inputs._fields) :])
 
     def __len__(self) -> int:
         return len(self._targets.move)

@@ -13,16 +13,18 @@ from melodia.jam.solo_files import melody_rows
 from melodia.notes import Mark
 from melodia.performance import Performance
 from melodia.rendering import render
-from melodia.runs import run_ends
+from melodia.runs import run_ends, window_mean
 from melodia.score import Metre, Score
 from melodia.table import Bools, Floats, Ints
 from melodia.takes import match_notes
 
-MAX_MELODY_NOTES = 20_000
-EPISODES = 40
+MAX_EPISODES = 40
+PLANNED_NOTES = 4  # how far ahead the tables look at the start
+CONTEXT_NOTES = 12  # of the melody, that the aligner hears on either side of a change
 SHIFTS = np.array([0, -1, 1, -2, 2, -0.5, 0.5])  # in halves of a beat, or thirds of a dotted one
 LEARNING_RATE, DISCOUNT = 0.6, 0.9
 LOST_NOTE_REWARD = -3.0
+BLAME_GROWTH = 1.2  # an episode: the shift that loses a note may lie far from it
 LEAST_GAP_S = 0.11
 _NEAR = 1e-4
 
@@ -44,36 +46,49 @@ def vary_rhythm(
     """Move the melody's notes earlier and later, so that the aligner still finds each one's place."""
     if not 0 <= freedom <= 1:
         raise MelodiaError(f"freedom must be from 0 to 1, not {freedom:g}")
-    random, tune = np.random.default_rng(seed), _Tune(score)
-    appeal = tune.appeal(freedom, random)
-    # A bar's table is its notes' rows: the value of each shift, given the shift of the note before.
-    tables = np.where(tune.is_playable, appeal[:, None, :], -np.inf)
-    notes, goes_on = np.arange(len(appeal)), ~run_ends(tune.bar)
-    for episode in range(EPISODES):
-        exploring = 0.6 * max(1 - episode / (0.7 * EPISODES), 0)
-        choice = _follow(tables + exploring * random.gumbel(size=tables.shape))
-        before = np.r_[0, choice[:-1]]
-        reward = np.where(tune.lost_bars(choice), LOST_NOTE_REWARD * (choice > 0), appeal[notes, choice])
-        target = reward + DISCOUNT * np.where(goes_on, tables[np.roll(notes, -1), choice].max(axis=1), 0)
-        tables[notes, before, choice] += LEARNING_RATE * (target - tables[notes, before, choice])
-        progress(episode + 1, EPISODES)
+    tune = _Tune(score)
+    appeal = tune.appeal(freedom, np.random.default_rng(seed))
+    notes, discount = np.arange(len(appeal)), DISCOUNT * ~run_ends(tune.bar)
 
-    choice, reach = _follow(tables), 0
-    while (
-        is_lost := tune.lost_bars(choice)
-    ).any():  # what still fails goes back to as written, ever more widely
-        is_written = np.convolve(is_lost, np.ones(2 * reach + 1))[reach : reach + len(notes)] > 0
-        tables[is_written, :, 0] += 1e6
-        choice, reach = _follow(tables) * (reach < len(notes)), 2 * reach + 1
-    return Variation(tune.performance(choice), len(choice), int(np.count_nonzero(choice)))
+    def outlook(tables: Floats, rows: Ints) -> Floats:
+        """(rows, shifts): what the rest of the bar is worth after each shift."""
+        best = tables[(rows + 1) % len(notes)].max(axis=2)
+        return np.asarray(discount[rows, None] * np.where(np.isfinite(best), best, 0))
+
+    # A bar's table is its notes' rows: the value of each shift, given the shift of the note before. They
+    # start as if nothing were ever lost, so only the few places where the aligner objects need more trials.
+    tables = np.zeros(tune.is_playable.shape)
+    for _ in range(PLANNED_NOTES):
+        tables = np.where(tune.is_playable, (appeal + outlook(tables, notes))[:, None, :], -np.inf)
+    choice = _follow(tables)
+    is_lost = tune.lost(choice)
+    for episode in range(MAX_EPISODES):
+        if not is_lost.any():
+            break
+        blamed = np.flatnonzero(_near(is_lost, BLAME_GROWTH**episode) & (choice > 0))
+        tried = blamed, slice(None), choice[blamed]  # whatever shift came before
+        target = LOST_NOTE_REWARD + np.take_along_axis(outlook(tables, blamed), choice[blamed, None], 1)
+        tables[tried] = (1 - LEARNING_RATE) * tables[tried] + LEARNING_RATE * target
+        earlier, choice = choice, _follow(tables)
+        is_lost = tune.lost(choice, is_lost | (choice != earlier))
+        progress(episode + 1, MAX_EPISODES)
+
+    reach = 2  # what still fails in the whole tune goes back to as written, ever more widely
+    while (is_lost := tune.lost(choice)).any():
+        tables[_near(is_lost, reach), :, 0] += 1e6
+        choice, reach = _follow(tables), 4 * reach
+    return Variation(tune.performance(choice), len(notes), int(np.count_nonzero(choice)))
+
+
+def _near(flags: Bools, reach: float) -> Bools:
+    """Which notes have a flagged one within so many notes."""
+    return window_mean(np.arange(len(flags), dtype=np.float64), flags, reach, reach) > 0
 
 
 def _follow(tables: Floats) -> Ints:
     """Each note's best shift, after the one chosen for the note before."""
-    choices = [0]
-    for best in tables.argmax(axis=2).tolist():
-        choices.append(best[choices[-1]])
-    return np.array(choices[1:])
+    best, shift = tables.argmax(axis=2).astype(np.uint8).tobytes(), 0
+    return np.array([shift := best[row + shift] for row in range(0, len(best), len(SHIFTS))])
 
 
 class _Tune:
@@ -81,11 +96,10 @@ class _Tune:
 
     def __init__(self, score: Score) -> None:
         self._score = score
-        self._rows = rows = melody_rows(score)
-        if not 2 <= len(rows) <= MAX_MELODY_NOTES:
-            raise MelodiaError(
-                f"a tune to vary needs from 2 to {MAX_MELODY_NOTES:,} melody notes, not {len(rows):,}"
-            )
+        attributes = Attributes(score)
+        self._rows = rows = melody_rows(attributes)
+        if len(rows) < 2:
+            raise MelodiaError(f"a tune to vary needs at least 2 melody notes, not {len(rows)}")
         notes = score.notes
         self._onset = onset = notes.onset_quarters[rows]
         self.bar = np.searchsorted(score.bar_lines_quarters, onset, "right") - 1
@@ -100,7 +114,7 @@ class _Tune:
 
         # A melody note takes along its grace notes, and those that the same hand strikes and lifts with it.
         self._leader = leader = np.minimum(np.searchsorted(onset, notes.onset_quarters), len(rows) - 1)
-        hand = Attributes(score).hand
+        hand = attributes.hand
         is_alike = (
             (notes.onset_quarters == onset[leader])
             & (notes.part == notes.part[rows][leader])
@@ -109,7 +123,7 @@ class _Tune:
         self._is_moving = is_alike & (
             ~notes.is_main | (notes.end_quarters == notes.end_quarters[rows][leader])
         )
-        self._is_judged = self._is_recognised(np.zeros(len(rows), np.int64))
+        self._is_judged = self._is_recognised(np.zeros(len(rows), np.int64), slice(None))
 
     def _playable(self) -> Bools:
         """(notes, shift before, shift): whether the notes stay in order, apart, and on the grid."""
@@ -141,8 +155,8 @@ class _Tune:
         appeal = 2 * freedom - 1.3 + syncopates + whim - 0.3 * (abs(SHIFTS) != 1) if freedom else whim * 0 - 9
         return np.where(SHIFTS == 0, 0, appeal)
 
-    def performance(self, choice: Ints) -> Performance:
-        """The score with these shifts. A note that was joined to the next one stays joined to it."""
+    def performance(self, choice: Ints, rows: Bools | slice = slice(None)) -> Performance:
+        """The score's rows with these shifts. A note that was joined to the next one stays joined to it."""
         score, notes, seconds = self._score, self._score.notes, self._score.tempo.to_seconds
         place = self._places[np.arange(len(choice)), choice]
         end, next_onset, next_place = (
@@ -158,18 +172,24 @@ class _Tune:
         )
         shift_ms = 1000 * (seconds(place) - seconds(self._onset))
         growth = (seconds(new_end) - seconds(place)) / (seconds(end) - seconds(self._onset)) - 1
+        excerpt = replace(score, notes=notes.take(rows))
         deviations = replace(
-            Deviations.none(score),
-            shift_ms=shift_ms[self._leader] * self._is_moving,
-            articulation=growth[self._leader] * self._is_moving * notes.is_main,
+            Deviations.none(excerpt),
+            shift_ms=(shift_ms[self._leader] * self._is_moving)[rows],
+            articulation=(growth[self._leader] * self._is_moving * notes.is_main)[rows],
         )
-        return render(score, deviations)
+        return render(excerpt, deviations)
 
-    def lost_bars(self, choice: Ints) -> Bools:
-        """For each melody note, whether the aligner now misplaces some note of its bar."""
-        is_lost = self._is_judged & ~self._is_recognised(choice)
-        return np.asarray(np.bincount(self.bar[self._leader], is_lost, self.bar[-1] + 1)[self.bar] > 0)
+    def lost(self, choice: Ints, is_in_doubt: Bools | None = None) -> Bools:
+        """For each melody note, whether the aligner now misplaces it or a note that leads up to it.
 
-    def _is_recognised(self, choice: Ints) -> Bools:
-        played = match_notes(self._score, self.performance(choice)).played
+        If only some are in doubt, it hears only the passages around them.
+        """
+        heard = slice(None) if is_in_doubt is None else _near(is_in_doubt, CONTEXT_NOTES)[self._leader]
+        is_lost = self._is_judged[heard] & ~self._is_recognised(choice, heard)
+        return np.bincount(self._leader[heard], is_lost, len(choice)) > 0
+
+    def _is_recognised(self, choice: Ints, rows: Bools | slice) -> Bools:
+        take = self.performance(choice, rows)
+        played = match_notes(take.score, take).played
         return np.asarray(played == np.arange(len(played)))
