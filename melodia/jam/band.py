@@ -1,5 +1,8 @@
 """A simple rhythm section: walking bass, comping chords and drums, a bar at a time."""
 
+from itertools import pairwise
+from typing import NamedTuple
+
 import numpy as np
 
 from melodia.formats.midi.codes import DRUM_CHANNEL
@@ -25,6 +28,14 @@ _COMPING = (((0, 0.9), (1.5, 0.3)), ((0, 1.6),), ((0.5, 0.4), (2, 0.9)), ((0, 0.
 _Stroke = tuple[float, float, int, float, int]  # beat of the bar, beats held, pitch, velocity, part
 
 
+class _Harmony(NamedTuple):
+    """What sounds on one beat."""
+
+    chord: int  # packed
+    root: int
+    bass: int
+
+
 class Band:
     """Plays some changes, marking the start of each turn with a cymbal."""
 
@@ -42,11 +53,11 @@ class Band:
         if number < 0:
             strokes: list[_Stroke] = [(beat, 0.2, _STICKS, 80, _DRUMS) for beat in range(beats)]
         else:
-            chords = self._changes.chord_at((number * beats + np.arange(beats + 1)) * TICKS_PER_BEAT)
-            chord_list, roots = chords.tolist(), root_of(chords).tolist()
-            strokes = (
-                self._drums(number) + self._bass(chord_list, roots) + self._comping(chord_list[:-1], roots)
-            )
+            tick = (number * beats + np.arange(beats + 1)) * TICKS_PER_BEAT
+            chords = self._changes.chord_at(tick)
+            columns = np.array([chords, root_of(chords), self._changes.bass_at(tick)])
+            harmonies = [_Harmony(*each) for each in columns.T.tolist()]
+            strokes = self._drums(number) + self._bass(harmonies) + self._comping(harmonies[:-1])
         beat, held, pitch, velocity, part = np.array(strokes).T
         onset_s = np.where(beat % 1 > 0, beat // 1 + self._off_beat, beat) * self._beat_s
         release_s = np.minimum(onset_s + held * self._beat_s, (beats - 0.02) * self._beat_s)
@@ -62,18 +73,20 @@ class Band:
             strokes += [(0, 0.15, _KICK, 56, _DRUMS), (0, 0.15, _CRASH, 42, _DRUMS)]
         return strokes
 
-    def _bass(self, chords: list[int], roots: list[int]) -> list[_Stroke]:
-        """The root on each new chord and bar, led into by a semitone, and chord tones between."""
+    def _bass(self, harmonies: list[_Harmony]) -> list[_Stroke]:
+        """The bass note on each new chord and bar, led into by a semitone, and chord tones between."""
         strokes: list[_Stroke] = []
-        for beat, chord in enumerate(chords[:-1]):
-            if chord == NO_CHORD:
+        for beat, (now, coming) in enumerate(pairwise(harmonies)):
+            if now.chord == NO_CHORD:
                 continue
-            if not beat or chord != chords[beat - 1]:
-                classes = [roots[beat]]
-            elif chords[beat + 1] not in (chord, NO_CHORD):
-                classes = [roots[beat + 1] - 1, roots[beat + 1] + 1]
+            if not beat or now != harmonies[beat - 1]:
+                classes = [now.bass]
+            elif coming != now and coming.chord != NO_CHORD:
+                classes = [coming.bass - 1, coming.bass + 1]
+            elif now.bass != now.root:  # walking on the chord's tones would make it another chord
+                classes = [now.bass]
             else:
-                classes = [roots[beat] + step for step in tones_of(chord)[1:]]
+                classes = [now.root + step for step in tones_of(now.chord)[1:]]
             reach = [
                 pitch
                 for pitch in range(_LOWEST_BASS, _HIGHEST_BASS)
@@ -89,14 +102,15 @@ class Band:
             strokes.append((beat, 0.9, self._bass_pitch, 76, _BASS))
         return strokes
 
-    def _comping(self, chords: list[int], roots: list[int]) -> list[_Stroke]:
-        """Rootless voicings, close together below the soloists."""
+    def _comping(self, harmonies: list[_Harmony]) -> list[_Stroke]:
+        """Voicings close together below the soloists, which leave the root to the bass if it has it."""
         strokes: list[_Stroke] = []
-        starts = [beat for beat, chord in enumerate(chords) if not beat or chord != chords[beat - 1]]
-        for start, stop in zip(starts, [*starts[1:], len(chords)], strict=True):
-            tones = tones_of(chords[start])
-            steps = [*tones[len(tones) > 3 :], *tensions_of(chords[start])[:2]]
-            pitches = [_LOWEST_CHORD_NOTE + (roots[start] + step - _LOWEST_CHORD_NOTE) % 12 for step in steps]
+        starts = [beat for beat, now in enumerate(harmonies) if not beat or now != harmonies[beat - 1]]
+        for start, stop in pairwise([*starts, len(harmonies)]):
+            chord, root, bass = harmonies[start]
+            tones = tones_of(chord)
+            steps = [*tones[len(tones) > 3 and bass == root :], *tensions_of(chord)[:2]]
+            pitches = [_LOWEST_CHORD_NOTE + (root + step - _LOWEST_CHORD_NOTE) % 12 for step in steps]
             for offset, held in _COMPING[self._random.integers(len(_COMPING))]:
                 if (room := stop - start - offset - 0.35) > 0:
                     strokes += [(start + offset, min(held, room), pitch, 48, _CHORDS) for pitch in pitches]

@@ -17,6 +17,8 @@ CHORD_LIMIT = 12 << _ROOT_SHIFT
 
 def pack_chord(root: int, intervals: Sequence[int]) -> int:
     """A chord from its root and semitones above it. Root, third, fifth, sixth and seventh are its tones."""
+    if not intervals:
+        return NO_CHORD
     tones = {step % 12 for place, step in enumerate(intervals) if place < 3 or 9 <= step <= 11}
     tensions = {step % 12 for step in intervals} - tones
     flags = sum(1 << step for step in tones) + sum(1 << step + _TENSION_SHIFT for step in tensions)
@@ -26,7 +28,7 @@ def pack_chord(root: int, intervals: Sequence[int]) -> int:
 def named_chord(symbol: str) -> int:
     """The packed chord that a symbol such as Bb7 names."""
     chord = parse_chord(symbol)
-    return pack_chord(chord.root, chord.intervals) if chord else NO_CHORD
+    return pack_chord(chord.root, chord.intervals)
 
 
 _COMPED_SHAPES = (

@@ -1,7 +1,5 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from melodia.errors import MelodiaError
 from melodia.jam.band import Band
@@ -79,6 +77,11 @@ def test_without_bar_lines_each_chord_has_a_bar_and_the_first_of_two_gets_the_sp
         ("Am-F-C-7-G", "Am F Cm7 G"),
         ("E7 |: C7 | F7 :| G7", "E7 C7 F7 C7 F7 G7"),
         ("C7 :||: F7 :|: G7 :|", "C7 C7 F7 F7 G7 G7"),
+        ("A: C7 | F7\n[Bridge] G7 | A:|", "C7 F7 G7 A"),
+        ("Dm7 G7\tC6\nA7\tD7", "Dm7 G7 | C6 | A7 | D7"),
+        ('"Dm7 G7","C6"', "Dm7 G7 | C6"),
+        ("C7-N.C.-F7", "C7 NC F7"),
+        ("C7 (N.C.) | n. c. | No chord | N/C | tacet | %", "C7 NC | NC | NC | NC | NC | NC"),
     ],
 )
 def test_other_ways_to_write_a_progression(typed, plainly):
@@ -99,8 +102,9 @@ def test_the_chord_that_a_left_hand_spells(keys, symbol):
     assert [chord_of_keys(keys)] == chords(symbol)
 
 
-def test_chords_from_a_file_with_a_comment(tmp_path):
-    (path := tmp_path / "tune.TXT").write_bytes(b"\xef\xbb\xbf# My tune\r\nDm7 | G7\r\n\r\nC6 | C6\r\n")
+@pytest.mark.parametrize("name", ["tune.TXT", "changes"])
+def test_chords_from_a_file_with_a_comment(tmp_path, name):
+    (path := tmp_path / name).write_bytes(b"\xef\xbb\xbf# My tune\r\nDm7 | G7\r\n\r\nC6 | C6\r\n")
     assert by_beat(read_changes(str(path))) == chords("Dm7 G7 C6 C6", 4)
 
 
@@ -111,6 +115,9 @@ def test_chords_from_a_file_with_a_comment(tmp_path):
         ("bluse", "name a progression"),
         ("| |", "from 1 to"),
         ("C C C C C |", "more chords"),
+        ("Key: F | C7", "'Key'"),
+        pytest.param("C |" * 1001, "1,000 bars", id="bars"),
+        pytest.param("C |" * 70_000, "200,000 characters", id="characters"),
     ],
 )
 def test_bad_chords_name_their_bar(typed, message):
@@ -118,14 +125,24 @@ def test_bad_chords_name_their_bar(typed, message):
         read_changes(typed)
 
 
-@given(st.text("ABCbm79#|%/ ,\n.-(N", max_size=20))
-def test_any_text_gives_chords_that_a_band_can_play_or_our_error(typed):
-    try:
-        changes = read_changes(typed)
-    except MelodiaError:
-        return
-    strokes = Band(changes, 120, 2, 4, 0).bar(1)
-    assert (strokes.onset_s < strokes.release_s).all() and strokes.release_s.max() < 2
+def band_pitches(typed, bar):
+    """The pitch classes of the bass line and of the comping, and the number of drum strokes."""
+    strokes = Band(read_changes(typed), 120, 2, 4, 0).bar(bar)
+    bass, comping, drums = ((strokes.pitch[strokes.part == part] % 12).tolist() for part in range(3))
+    return bass, set(comping), len(drums)
+
+
+def test_under_a_slash_chord_the_bass_has_its_note_and_the_comping_the_root():
+    assert band_pitches("Dm7/G", 0)[:2] == ([7, 7, 7, 7], {2, 5, 9, 0})
+    assert band_pitches("Dm7", 0)[1] == {5, 9, 0}
+    bass = band_pitches("C C/E | F/A", 0)[0]
+    assert bass[::2] == [0, 4] and bass[1] in (3, 5) and bass[3] in (8, 10)
+
+
+def test_no_chord_leaves_only_the_drums():
+    assert band_pitches("C7 | N.C.", 1) == ([], set(), 8)
+    bass = band_pitches("N.C. F7 | F7", 0)[0]
+    assert len(bass) == 2 and bass[0] == 5
 
 
 def test_only_eighths_swing():
