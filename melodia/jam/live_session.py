@@ -61,7 +61,7 @@ def jam_over_ports(
                 report(f"Listening to {source.name}. {advice}. Ctrl-C ends the jam.")
                 jam_live(engine, keeper, out, source.is_connected, report)
             if not source.is_connected():
-                report(f"port {source.name!r} was disconnected")
+                report(source.disconnection)
         except DisconnectedError as error:
             report(str(error))
     return engine

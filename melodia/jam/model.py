@@ -69,10 +69,8 @@ def load_model(name: str | Path = "jazz") -> Model:
 
 
 def _is_cue(changes: Ints, cue: Ints) -> bool:
-    if not (
-        changes.dtype == cue.dtype == np.int64 and cue.shape == (6,) and changes.ndim == len(changes) == 2
-    ):
+    if not changes.dtype == cue.dtype == np.int64 or cue.shape != (6,) or changes.shape[:-1] != (2,):
         return False
-    lowest, highest = [1, 0, 0, 0, 1, 1], [2**24, MAX_BEATS_PER_BAR, 2**24, 127, MAX_TUNE_NOTES, 1000]
+    lowest, highest = [1, 0, 0, 0, 1, 1], [2**24, MAX_BEATS_PER_BAR, 2**10, 127, MAX_TUNE_NOTES, 1000]
     has_chords = changes.size > 0 and changes.min() >= 0 and changes.max() < CHORD_LIMIT
     return bool(has_chords and (cue >= lowest).all() and (cue <= highest).all())

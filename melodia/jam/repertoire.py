@@ -122,7 +122,7 @@ def _flush(path: Path) -> None:
 
 
 def _read(path: Path) -> Remembered:
-    arrays = load_arrays(path, KIND, VERSION).arrays
+    arrays = {name: each.astype(np.float64) for name, each in load_arrays(path, KIND, VERSION).arrays.items()}
     taste = arrays.pop("taste", np.zeros(0))
     is_sound = (
         taste.shape == (len(TRAITS),) and abs(taste).max() <= MAX_TASTE and arrays.keys() == _RANGES.keys()
@@ -134,4 +134,4 @@ def _read(path: Path) -> Remembered:
         raise MelodiaError(f"{path}: a damaged {KIND}")
     playing = Playing.build(**{name: arrays[name] for name in Playing.build().columns()})
     solo = Solo.build(**{name: arrays[name] for name in Solo.build().columns()})
-    return Remembered(Repertoire(playing, solo).last(MAX_EVENTS), taste.astype(np.float64))
+    return Remembered(Repertoire(playing, solo).last(MAX_EVENTS), taste)

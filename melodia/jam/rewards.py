@@ -1,6 +1,5 @@
 """The jazz rules: what happens at each note of a line, and what a user's file says that is worth."""
 
-import tomllib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -8,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from melodia.errors import MelodiaError, unknown_name
-from melodia.files import read_text
 from melodia.jam.harmony import NO_CHORD, degree_of, is_chord_tone, is_dominant, is_in_scale
 from melodia.jam.playing import written_beats
 from melodia.jam.solo import TICKS_PER_BEAT, Solo
 from melodia.table import Bools, Floats, Ints
+from melodia.toml_file import read_toml
 
 VERSION = 1
 MAX_REWARD = 100
@@ -35,10 +34,7 @@ def read_rewards(path: Path | None = None) -> Rewards:
 
 
 def _read(path: Path) -> Rewards:
-    try:
-        written = tomllib.loads(read_text(path))
-    except (ValueError, RecursionError) as error:
-        raise MelodiaError(f"{path}: {error}; write one rule a line, such as echo = 0.5") from error
+    written = read_toml(path)
     rewards = {name.strip().lower().replace("-", "_"): value for name, value in written.items()}
     if len(rewards) < len(written):
         raise MelodiaError(f"{path}: a rule is given twice, in different spellings")

@@ -11,7 +11,7 @@ import numpy as np
 from melodia.errors import MelodiaError
 from melodia.files import MAX_FILE_BYTES, read_bytes
 from melodia.jam.harmony import NO_CHORD, named_chord
-from melodia.jam.solo import NO_METRE, TICKS_PER_BEAT, Solo
+from melodia.jam.solo import MAX_SOLO_NOTES, NO_METRE, TICKS_PER_BEAT, Solo
 from melodia.table import Floats
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".gz")
@@ -28,8 +28,11 @@ _COLUMNS = ("solo_id", "chord", *_RANGES)
 
 def read_solo_table(path: Path) -> list[Solo]:
     """The solos of a .csv or .csv.gz file, in order of their first rows."""
-    lines = _text(path).split("\n")
-    first = next((number for number, line in enumerate(lines) if "solo_id" in line.lower()), None)
+    text = _text(path)
+    if text.count("\n") > MAX_SOLO_NOTES + 1:
+        raise MelodiaError(f"{path}: has more rows than the limit of {MAX_SOLO_NOTES:,}")
+    lines = text.split("\n")
+    first = next((number for number, line in enumerate(lines) if "solo_id" in _plain(line)), None)
     if first is None:
         raise MelodiaError(
             f"{path}: not a table of solos; its header needs the columns {', '.join(_COLUMNS)}"
@@ -37,13 +40,14 @@ def read_solo_table(path: Path) -> list[Solo]:
     reader = csv.reader(lines[first:], delimiter=max(",;\t|", key=lines[first].count), skipinitialspace=True)
     rows: dict[str, list[list[float]]] = {}
     try:
-        header = [name.strip().lower() for name in next(reader)]
+        titles = next(reader)
+        header = [_plain(name) for name in titles]
         if missing := [name for name in _COLUMNS if header.count(name) != 1]:
             raise MelodiaError(f"needs exactly one column named {missing[0]}")
         places = [header.index(name) for name in _COLUMNS]
         for cells in reader:
-            if "".join(cells).strip():
-                if len(cells) <= max(places):
+            if "".join(cells).strip() and cells != titles:  # joined tables repeat the header
+                if len(cells) <= max(places) or "".join(cells[len(header) :]).strip():
                     raise MelodiaError(f"has {len(cells)} cells where the header has {len(header)}")
                 name, chord, *numbers = (cells[place].strip() for place in places)
                 row = [named_chord(chord) if chord else NO_CHORD, *map(_number, _RANGES, numbers)]
@@ -53,6 +57,10 @@ def read_solo_table(path: Path) -> list[Solo]:
     if not rows:
         raise MelodiaError(f"{path}: has no notes")
     return [_solo(np.array(notes, np.float64)) for notes in rows.values()]
+
+
+def _plain(name: str) -> str:
+    return name.strip().lower().replace(" ", "_")
 
 
 def _text(path: Path) -> str:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from math import inf
-from typing import Generic, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from melodia.jam.riffs import mirrored
 from melodia.jam.settings import Settings
 from melodia.jam.solo import TICKS_PER_BEAT
 from melodia.jam.stage import Ear, Voice
-from melodia.jam.work import Result, Work
+from melodia.jam.work import Draft, Work
 from melodia.live.streams import Timed
 from melodia.score import Part
 from melodia.table import Floats
@@ -33,23 +33,6 @@ class Reply(NamedTuple):
 
     messages: list[Timed]
     answer: Answer | None
-
-
-class Draft(Generic[Result]):
-    """Work in progress."""
-
-    def __init__(self, work: Work[Result]) -> None:
-        self._work = work
-        self.result: Result | None = None
-
-    def advance(self) -> Result | None:
-        """Do one slice, if any is left."""
-        if self.result is None:
-            try:
-                next(self._work)
-            except StopIteration as done:
-                self.result = done.value
-        return self.result
 
 
 class Turns:

@@ -1,13 +1,19 @@
 import json
+import signal
 from pathlib import Path
 
 import mido
 import numpy as np
 import pytest
 
-from melodia import jam
+from melodia import jam, perform
+from melodia.errors import MelodiaError
 from melodia.formats.midi import read_take
-from tests.jam.players import LICKS, ODE, licks, phrase, tracks_in, write_take
+from melodia.jam.solo import Solo
+from melodia.jam.training import Examples
+from melodia.notes import Notes
+from melodia.score import Score
+from tests.jam.players import LICKS, ODE, licks, new_partner, phrase, tracks_in, write_take
 from tests.jam.test_solo_table import TABLE
 
 LEAD_SHEET = (
@@ -134,6 +140,30 @@ def test_a_retrained_model_jams(melodia):
     assert json.loads(melodia("jam --from take.mid -o d.mid --improviser mine.npz --json")[1])["answers"] == 1
 
 
+@pytest.mark.parametrize(
+    ("line", "work"),
+    [
+        ("train-jam take.mid -o old.npz", "training.learn_from"),
+        ("train-jam take.mid --tune -o old.npz", "tunes.recite"),
+        ("jam --from take.mid -o old.mid", "partner.with_expression"),
+        ("vary take.mid -o old.mid", "varying.match_notes"),
+    ],
+)
+def test_ctrl_c_leaves_every_file_as_it_was(melodia, monkeypatch, line, work):
+    monkeypatch.setattr(f"melodia.jam.{work}", lambda *_: signal.raise_signal(signal.SIGINT))
+    (old := Path(line.split()[-1])).write_text("earlier")
+    assert melodia(line)[:2] == (130, "")
+    assert old.read_text() == "earlier" and len(list(Path().iterdir())) == 3
+
+
+def test_training_and_takes_have_limits():
+    with pytest.raises(MelodiaError, match="1,000,000 notes"):
+        Examples([Solo.build(np.arange(1001))] * 1000)
+    day_long = perform(Score(Notes.build([0, 2 * 24 * 3600], 1, 60)), preset="piano", amount=0)
+    with pytest.raises(MelodiaError, match="24 hours"):
+        jam.jam_with_take(new_partner(), jam.Settings(), day_long)
+
+
 def test_vary_keeps_the_notes(melodia):
     assert melodia("vary tune.melodia --freedom 1")[1].startswith("Wrote tune-varied.mid: moved")
     assert sorted(read_take(Path("tune-varied.mid")).notes.pitch) == [43, 48, 72, 74, 76, 77, 79]
@@ -156,6 +186,10 @@ def test_vary_keeps_the_notes(melodia):
         ("train-jam solos.csv --chords blues -o m.npz", "its own chords"),
         ("jam --recite -o d.mid", "knows no tune"),
         ("train-jam take.mid tune.melodia --tune -o m.npz", "exactly one"),
+        ("jam --from take.mid -o d.mid --beats 3", "--beats needs"),
+        ("jam --from take.mid -o take.mid/d.mid --memory m.npz", "cannot write"),
+        ("jam --from take.mid -o d.mid --memory take.mid/m.npz", "cannot write"),
+        ("train-jam take.mid --epochs 10000 -o take.mid/m.npz", "cannot write"),
         ("vary take.mid -o take.mid", "is an input"),
         ("vary tune.melodia --freedom 2", "from 0 to 1"),
     ],

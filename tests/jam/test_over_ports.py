@@ -11,7 +11,7 @@ from melodia.formats.midi import read_take
 from melodia.jam.stage import LONGEST_HOLD_S
 from melodia.live.held import is_strike
 from melodia.live.ports import open_input, open_output, port_names
-from tests.jack import jack, melodia, port, receive_through, wait_for  # noqa: F401
+from tests.jack import jack, melodia, port, private_server, receive_through, wait_for  # noqa: F401
 from tests.jam.players import ODE, tracks_in
 from tests.live.performances import assert_clean
 
@@ -82,3 +82,18 @@ def test_unplugging_the_instrument_ends_the_jam_and_says_where_it_is(melodia, po
         assert process.wait(60) == 0
     assert "was disconnected" in process.stderr.read() and "duet.mid" in process.stdout.read()
     assert tracks_in(tmp_path / "duet.mid")["Player"] == [60, 62]
+
+
+@pytest.mark.parametrize("options", [(), ("--trade", 4)])
+def test_a_jack_server_that_stops_ends_the_jam_with_one_line_and_all_is_kept(
+    melodia, port, tmp_path, options
+):
+    with private_server() as server:
+        process = start_jam(melodia, tmp_path, "--virtual", "--port", port, *options)
+        with open_output(port) as keyboard:
+            play_legato(keyboard, [60, 62])
+        server.terminate()
+        assert process.wait(60) == 0
+    assert process.stderr.read() == f"port {port!r} was disconnected: the JACK server has stopped\n"
+    assert tracks_in(tmp_path / "duet.mid")["Player"] == [60, 62]
+    assert jam.MemoryFile(tmp_path / "memory.npz").load()[0].repertoire.playing.pitch.tolist() == [60, 62]

@@ -18,6 +18,10 @@ b,Me,60,3,1,2,1,70,C-7
     [
         ("s.csv", TABLE.encode()),
         ("s.csv.gz", gzip.compress(TABLE.encode())),
+        (
+            "joined.csv",
+            TABLE.replace("b,Me", TABLE.split()[0] + "\nb,Me").replace("solo_id", "Solo ID").encode(),
+        ),
         ("s.tsv", TABLE.replace(",", "\t").encode()),
         (
             "S.CSV",
@@ -50,6 +54,8 @@ def test_a_table_as_people_save_it(tmp_path, name, data):
         ("NC", "H7", "s.csv:3: chord"),
         ("bar,beat,", "bar,when,", "named beat"),
         (",70,C-7", "", "s.csv:4"),
+        ("0.25,60,Bb79b", "0,25,60,Bb79b", "s.csv:2: has 10 cells"),
+        pytest.param("C-7", "C-7" + "\n" * 10**6, "limit of 1,000,000", id="rows"),
         ("solo_id", "id", "not a table"),
     ],
 )
