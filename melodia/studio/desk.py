@@ -104,8 +104,7 @@ class Desk(App[None]):
 
     def change(self, settings: Settings) -> None:
         """Take new settings, which can be undone."""
-        if self._message.has_class("-error"):  # or it would seem to be about this change
-            self.say("")
+        self._clear_error()
         if self.piece is None:
             self._first_settings = settings
             self.knobs.show(settings)
@@ -152,6 +151,7 @@ class Desk(App[None]):
                         self.listening.play, self.piece.result.heard, self.piece.bar_quarters
                     )
                     self._is_listening = True
+                    self._clear_error()
                 else:
                     await asyncio.to_thread(self.listening.stop)
             finally:
@@ -195,6 +195,11 @@ class Desk(App[None]):
             self.redraw()
             if self._is_listening:
                 await asyncio.to_thread(self.listening.follow, piece.result.heard)
+
+    def _clear_error(self) -> None:
+        """Or an earlier one would seem to be about what has just worked."""
+        if self._message.has_class("-error"):
+            self.say("")
 
     def _follow_playing(self) -> None:
         if self.piece and self._is_listening and not self._turn.locked():

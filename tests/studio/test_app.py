@@ -294,3 +294,14 @@ async def test_a_link_to_itself_is_only_a_file_that_cannot_be_read(user):
     await user.press("escape")
     await user.answer("o", "loop.mid")
     await user.sees("loop.mid: cannot read it", "Scale")
+
+
+@in_studio("drone.melodia")
+async def test_an_outputs_error_goes_once_playing_works(user):
+    user.app.listening.use("gone")
+    await user.press("space")
+    await user.sees("no MIDI output named 'gone'")
+    user.app.listening.use("grand piano")
+    await user.press("space")
+    await user.sees("▶")
+    await user.until(lambda: "gone" not in user.screen)
