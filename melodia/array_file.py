@@ -2,6 +2,7 @@
 
 import io
 import json
+import warnings
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -16,6 +17,7 @@ from melodia.files import read_bytes, write_bytes
 MAX_UNPACKED_BYTES = 256 * 2**20
 MAX_ARRAYS, MAX_METADATA_BYTES = 10_000, 4 * 2**20
 _METADATA = "metadata"
+_BOUNDED_PACKINGS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)  # zipfile unpacks the others all at once
 
 
 class NewerVersionError(MelodiaError):
@@ -44,28 +46,34 @@ def load_arrays(path: Path, kind: str, newest_version: int) -> ArrayFile:
     data = read_bytes(path)
     damaged = MelodiaError(f"{path}: not a melodia {kind} file, or a damaged one")
     try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        # numpy mends some damaged headers with a warning.
+        with zipfile.ZipFile(io.BytesIO(data)) as archive, warnings.catch_warnings(action="error"):
+            members = archive.infolist()
             if (
-                len(archive.infolist()) > MAX_ARRAYS
+                len(members) > MAX_ARRAYS
                 or archive.getinfo(f"{_METADATA}.npy").file_size > MAX_METADATA_BYTES
+                or any(member.compress_type not in _BOUNDED_PACKINGS for member in members)
             ):
                 raise damaged
-            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
+            if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
                 raise MelodiaError(f"{path}: unpacks to more than the limit of {MAX_UNPACKED_BYTES >> 20} MB")
-            arrays = {
-                name.removesuffix(".npy"): np.lib.format.read_array(io.BytesIO(archive.read(name)))
-                for name in archive.namelist()
-            }
+            arrays = {member.filename.removesuffix(".npy"): _unpack(archive, member) for member in members}
         metadata = json.loads(arrays.pop(_METADATA).tobytes())
-        is_this_kind, is_newer = metadata["format"] == f"melodia {kind}", metadata["version"] > newest_version
+        version = metadata["version"]
+        is_this_kind = metadata["format"] == f"melodia {kind}" and isinstance(version, int) and version >= 1
     except MelodiaError:
         raise
     except Exception as error:  # zipfile, zlib, numpy and json raise a dozen types between them
         raise damaged from error
-    if is_this_kind and is_newer:
+    if is_this_kind and version > newest_version:
         raise NewerVersionError(
-            f"{path}: saved by a newer melodia (version {metadata['version']}); upgrade to open it"
+            f"{path}: saved by a newer melodia (version {version!s:.20}); upgrade to open it"
         )
     if not is_this_kind or not all(a.dtype.kind in "biuf" and np.isfinite(a).all() for a in arrays.values()):
         raise damaged
     return ArrayFile(metadata, arrays)
+
+
+def _unpack(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> NDArray[Any]:
+    with archive.open(member) as file:  # without a size, zipfile unpacks far past the one declared
+        return np.lib.format.read_array(io.BytesIO(file.read(member.file_size)), allow_pickle=False)

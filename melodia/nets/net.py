@@ -1,5 +1,6 @@
 """A trained net of any architecture: the performer, and its file."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from importlib import import_module
@@ -13,11 +14,12 @@ from melodia.analysis import Attributes
 from melodia.array_file import load_arrays, save_arrays
 from melodia.deviations import Deviations
 from melodia.errors import MelodiaError, unknown_name
-from melodia.files import locate, shipped
+from melodia.files import shipped
 from melodia.nets.heads import States, read_out
 from melodia.nets.prediction import Prediction, deviations_of
 from melodia.nets.weights import Weights
 from melodia.notes import Notes
+from melodia.performer_files import NET, locate_performer, refuse_performer
 from melodia.score import Score
 
 FORMAT_VERSION = 1
@@ -85,18 +87,24 @@ class Net(Weights):
         return played
 
 
+def find_net(name: str | Path) -> Path:
+    """A user's model file, or else the shipped one of that name."""
+    path = Path(name)
+    if not (os.path.lexists(path) or path.suffix or len(path.parts) > 1 or path.name.lower() in SHIPPED_NETS):
+        refuse_performer(name, "a net")
+        raise unknown_name("net", path.name, SHIPPED_NETS)  # not every shipped model is a net
+    return locate_performer(name, NET)
+
+
 def load_net(name: str | Path) -> Net:
     """A model file, or the shipped net of that name."""
-    path = Path(name)
-    if not (path.is_file() or path.suffix or len(path.parts) != 1 or path.name.lower() in SHIPPED_NETS):
-        raise unknown_name("net", path.name, SHIPPED_NETS)
-    path = locate(name, "net", "models", ".npz")
+    path = find_net(name)
     metadata, arrays = load_arrays(path, "net", FORMAT_VERSION)
     architecture = str(metadata.pop("architecture", ""))
     if architecture not in ARCHITECTURES:
         raise MelodiaError(f"{path}: unknown architecture {architecture!r:.40}; is it from a newer melodia?")
     net = Net(architecture, metadata, arrays)
-    if path not in shipped("models", ".npz").values():
+    if path not in shipped(NET.folder, NET.suffix).values():
         _check(net, path)
     return net
 

@@ -1,5 +1,9 @@
 """A damaged model file plays, or is refused in one line."""
 
+import io
+import struct
+import tracemalloc
+import zipfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,7 +15,7 @@ from hypothesis import strategies as st
 from melodia.analysis import Attributes
 from melodia.array_file import save_arrays
 from melodia.errors import MelodiaError
-from melodia.nets.net import MAX_ADAPTATIONS, SHIPPED_NETS, load_net, save_net
+from melodia.nets.net import MAX_ADAPTATIONS, SHIPPED_NETS, find_net, load_net, save_net
 from melodia.training import adapting
 from tests.takes.playing import music
 from tests.training.player import played_piece
@@ -27,6 +31,14 @@ DAMAGES = {
     "truth": lambda array: array > 0,
     "one number": lambda array: array.ravel()[0],
 }
+
+
+def zipped(members, packing=zipfile.ZIP_STORED):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", packing) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return bytearray(packed.getvalue())
 
 
 @pytest.fixture(scope="module")
@@ -88,6 +100,49 @@ def test_a_file_cut_short_is_refused(adapted, path):
 
     with pytest.raises(MelodiaError, match="damaged"):
         load_net(path)
+
+
+@given(data=st.data(), byte=st.sampled_from(b"\0\1\x08\x0c\xffL\\'(),-9O"))
+def test_a_changed_byte_in_a_header_or_the_directory_plays_or_is_refused_by_name(path, data, byte):
+    with zipfile.ZipFile(find_net("feed-forward")) as archive:
+        members = {name: bytearray(archive.read(name)) for name in archive.namelist()}
+    name = data.draw(st.sampled_from([None, *members]))
+    if name:
+        members[name][data.draw(st.integers(0, 200)) % len(members[name])] = byte
+    packed = zipped(members)
+    if not name:
+        packed[-data.draw(st.integers(1, 700))] = byte
+    path.write_bytes(packed)
+
+    try:
+        net = load_net(path)
+    except MelodiaError as error:
+        assert str(error).startswith(f"{path}: ")
+    else:
+        assert np.isfinite(net.deviations(Attributes(music(2))).level_db).all()
+
+
+@pytest.mark.parametrize("packing", [zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2])
+def test_a_member_that_lies_about_its_size_is_not_unpacked(path, packing):
+    packed = zipped({"metadata.npy": bytes(2**23)}, packing)
+    struct.pack_into("<I", packed, packed.rfind(b"PK\1\2") + 24, 100)
+    path.write_bytes(packed)
+
+    tracemalloc.start()
+    with pytest.raises(MelodiaError, match="damaged"):
+        load_net(path)
+    peak_bytes = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+
+    assert peak_bytes < 2**21
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"), [("a" * 300, "unknown net"), ("jazz", "unknown net"), ("baroque", "as --preset")]
+)
+def test_a_name_of_no_net_is_refused(name, cause):
+    with pytest.raises(MelodiaError, match=cause):
+        load_net(name)
 
 
 def test_a_newer_file_is_refused(path):
