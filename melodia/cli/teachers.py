@@ -58,15 +58,18 @@ def read_pieces(folders: Sequence[Path], score: str | None, *, every_score: bool
     from melodia.takes import load_pieces
 
     pieces = []
-    for folder in folders:
+    for folder in dict.fromkeys(folders):
         if not is_folder(folder):
-            hint = "; to learn from scores alone, use train-net --from-rules" * os.path.lexists(folder)
+            hint = (
+                "; give the folder that holds them, or use train-net --from-rules for scores alone"
+                * os.path.lexists(folder)
+            )
             raise MelodiaError(f"{folder}: not a folder of scores and takes{hint}")
         with progress("Aligning") as advance:
             loaded = load_pieces(
                 folder, advance, prefer=[score] if score else [], every_score=every_score and not score
             )
-        _name_skipped(loaded.skipped)
+        name_skipped(loaded.skipped)
         pieces += loaded.pieces
     if score and not any(piece.score_path.name.lower().endswith(score.lower()) for piece in pieces):
         raise MelodiaError(f"--score {score}: no piece has a usable score of that name")
@@ -80,7 +83,7 @@ def read_teaching_scores(sources: Sequence[Path], score: str | None) -> "list[Na
 
     with progress("Reading") as advance:
         scores, skipped = read_scores(sources, advance, score or "")
-    _name_skipped(skipped)
+    name_skipped(skipped)
     return scores
 
 
@@ -103,6 +106,7 @@ def describe(pieces: "Sequence[Piece]") -> str:
     return f"{counted(len(takes), 'take')} of {counted(len(names), 'piece')}"
 
 
-def _name_skipped(lines: Sequence[str]) -> None:
+def name_skipped(lines: Sequence[str]) -> None:
+    """Tell why each file was left out."""
     for line in lines:
         warn(f"skipped {line}")

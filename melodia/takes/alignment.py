@@ -55,6 +55,8 @@ def align(score: Score, take: Performance, name: str = "the take") -> Alignment:
     """Match a take to its score. A take of other music is refused under `name`."""
     if not len(take.notes):
         raise MelodiaError(f"{name}: has no notes")
+    if not score.notes.is_main.any():
+        raise MelodiaError(f"{score.path or 'the score'}: has no notes to match a take to")
     alignment = match_notes(score, take)
     if alignment.agreement < MIN_AGREEMENT:
         raise MelodiaError(

@@ -3,6 +3,7 @@
 import os
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 from unicodedata import normalize
@@ -85,6 +86,24 @@ def find_pieces(folder: Path) -> tuple[list[PieceFiles], list[str]]:
     return pieces, skipped
 
 
+def takes_among(named: Sequence[Path], score: Path, judged: Path) -> tuple[list[Path], list[str]]:
+    """The takes to judge a file by, among files and folders, and one line on each file left out.
+
+    `*.mid` or a folder easily brings in the score and the judged file, which would falsify the figures.
+    """
+    paths = {}
+    for each in named:
+        for path in filter(_is_midi, sorted(each.glob("[!.]*"))) if is_folder(each) else [each]:
+            paths[os.path.realpath(path)] = path
+    skipped = []
+    for path, role in ((score, "the score"), (judged, "the performance being judged")):
+        if len(paths) > 1 and (left_out := paths.pop(os.path.realpath(path), None)):
+            skipped.append(f"{left_out}: it is {role}")
+    if not paths:
+        raise MelodiaError(f"{named[0]}: holds no MIDI file")
+    return list(paths.values()), skipped
+
+
 def _walk(folder: Path) -> tuple[dict[Path, list[Path]], list[str]]:
     """The music files by home, and a line on each rendering and unreadable folder.
 
@@ -118,7 +137,7 @@ def _walk(folder: Path) -> tuple[dict[Path, list[Path]], list[str]]:
 def _sort_out(folder: Path, files: list[Path]) -> tuple[dict[Words, list[Path]], list[Path]]:
     """One home's scores by title, and its takes."""
     way = {path: [part.lower() for part in path.parent.relative_to(folder).parts] for path in files}
-    filed_takes = {path for path in files if _is_filed_as_take(path, way[path])}
+    filed_takes = {path for path in files if way[path] and is_filed_as_take(path)}
     declared = {path for path in set(files) - filed_takes if _is_declared_score(path, way[path])}
     titles = {_title(path) for path in declared}
     longer_names = {
@@ -149,8 +168,9 @@ def _sort_out(folder: Path, files: list[Path]) -> tuple[dict[Words, list[Path]],
     return scores, takes
 
 
-def _is_filed_as_take(path: Path, way: list[str]) -> bool:
-    return bool(way) and way[-1] in TAKE_FOLDERS and _is_midi(path) and path.stem.lower() != "score"
+def is_filed_as_take(path: Path) -> bool:
+    """Whether it is a MIDI file right inside a folder such as `takes`."""
+    return path.parent.name.lower() in TAKE_FOLDERS and _is_midi(path) and path.stem.lower() != "score"
 
 
 def _is_declared_score(path: Path, way: list[str]) -> bool:

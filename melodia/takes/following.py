@@ -46,6 +46,7 @@ def follow(chords: Chords, pitch: Ints, onset_s: Floats, near: Ints, reach: int,
     `pace` is a guess, for each played note, at played over written time.
     """
     size = len(chords.gap_s)
+    near = np.r_[0, near[1:-1], size - 1]  # at the ends there are no notes `reach` away to widen the band
     waited = np.log(np.diff(onset_s, prepend=onset_s[0]) + TOGETHER_S)
     stay_costs = np.minimum(TIMING_COST * (waited - np.log(TOGETHER_S)), MAX_TIMING_COST)
     # The written time since the chord before, and since the one before that.

@@ -1,17 +1,16 @@
 """Patterns as a CSV table: a row for each note or rest, with its place, its targets and its inputs."""
 
 import csv
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TextIO
 
 import numpy as np
 
 from melodia.analysis import Attributes
-from melodia.csv_table import csv_blocks
+from melodia.csv_table import cell_number, column_name, csv_blocks, reading_table
 from melodia.errors import MelodiaError
 from melodia.files import replacing
 from melodia.nets.columns import Inputs, Matrix
@@ -24,13 +23,11 @@ from melodia.training.patterns import TARGETS, Patterns
 TABLE_SUFFIXES = (".csv", ".tsv")
 FORMAT_VERSION = 1
 MAX_TABLE_BYTES = 4 * 2**30
-MAX_TITLE_LINES = 50
 MAX_LINE_LETTERS = 100_000
 _PLACES: dict[str, tuple[float, float]] = {"step": (0, 1e7), "voice": (-1, 1e6), "midi_pitch": (0, 127)}
 _DEFAULTS = {"version": FORMAT_VERSION, "weight": 1}
-_RANGES = {**_PLACES, "version": (1, 1e6), "weight": (0, 1000)}
+_RANGES = {**_PLACES, "version": (1, FORMAT_VERSION), "weight": (0, 1000)}
 _TARGET_RANGE, _PEDAL_RANGE, _INPUT_RANGE = (-1e4, 1e4), (0.0, 1.0), (-4.0, 4.0)
-_UNKNOWN = ("", "na", "n/a", "#n/a", "nan", "null")
 
 
 class PatternTable(NamedTuple):
@@ -72,9 +69,11 @@ def read_patterns(path: Path) -> PatternTable:
         if path.stat().st_size > MAX_TABLE_BYTES:
             raise MelodiaError(f"{path}: larger than the limit of {MAX_TABLE_BYTES >> 30} GB")
         with path.open(encoding="utf-8-sig") as file:
-            return _parse(iter(lambda: file.readline(MAX_LINE_LETTERS), ""), path)
+            return _parse(_lines(file), path)
     except OSError as error:
         raise MelodiaError(f"{path}: cannot read it: {error.strerror}") from error
+    except csv.Error as error:  # above the header
+        raise MelodiaError(f"{path}: {error}") from error
     except UnicodeDecodeError as error:
         raise MelodiaError(f"{path}: not UTF-8 text; save the file as UTF-8") from error
 
@@ -85,9 +84,9 @@ class _Layout:
     def __init__(self, cells: Sequence[str]) -> None:
         known = rows_of(Attributes(Score(Notes.build([0], 1, [60])))).inputs.names
         usable = (*_RANGES, "piece", "score", *chain(*TARGETS.values()), *known)
-        spelling = {_plain(name): name for name in usable}
-        self.header = [spelling.get(_plain(cell), "") for cell in cells]
-        self.ignored = [cell.strip() for cell in cells if cell.strip() and _plain(cell) not in spelling]
+        spelling = {column_name(name): name for name in usable}
+        self.header = [spelling.get(column_name(cell), "") for cell in cells]
+        self.ignored = [cell.strip() for cell in cells if cell.strip() and column_name(cell) not in spelling]
         self.teacher = min(TARGETS, key=lambda teacher: len(set(TARGETS[teacher]) - set(self.header)))
         for name in ("piece", *_PLACES, *TARGETS[self.teacher], *filter(None, self.header)):
             if self.header.count(name) != 1:
@@ -100,25 +99,28 @@ class _Layout:
         ranges |= dict.fromkeys(self.inputs, _INPUT_RANGE)
         self.numeric, self.places = list(ranges), [self.header.index(name) for name in ranges]
         self.name_places = [self.header.index(name) for name in ("piece", "score") if name in self.header]
-        self.width = max(*self.places, *self.name_places) + 1
+        self.version = self.numeric.index("version") if "version" in ranges else None
         self.lowest, self.highest = np.array(list(ranges.values())).T
         self.may_be_unknown = np.isin(self.numeric, TARGETS[self.teacher])
 
     def numbers(self, cells: list[str]) -> Matrix:
         """One row's numbers, in the order of `numeric`."""
-        if "".join(cells[len(self.header) :]).strip():
-            raise MelodiaError(f"has {len(cells)} cells where the header has {len(self.header)}")
         chosen = [cells[place] or "nan" for place in self.places]
         try:
             numbers = np.array(chosen, np.float64)
         except ValueError:
-            numbers = np.array([_number(cell) for cell in chosen])
-        is_sound = (numbers >= self.lowest) & (numbers <= self.highest) | np.isnan(
-            numbers
-        ) & self.may_be_unknown
+            numbers = np.array([cell_number(cell) for cell in chosen])
+        if self.version is not None and FORMAT_VERSION < numbers[self.version] < np.inf:
+            raise MelodiaError(
+                f"saved by a newer melodia (version {numbers[self.version]:g}); upgrade to open it"
+            )
+        is_sound = (numbers >= self.lowest) & (numbers <= self.highest)
+        is_sound |= np.isnan(numbers) & self.may_be_unknown
+        is_sound[: len(_PLACES)] &= numbers[: len(_PLACES)] == numbers[: len(_PLACES)].round()
         if not is_sound.all():
             at = int(is_sound.argmin())
-            wanted = f"{self.numeric[at]} must be a number from {self.lowest[at]:g} to {self.highest[at]:g}"
+            kind = "a whole number" if at < len(_PLACES) else "a number"
+            wanted = f"{self.numeric[at]} must be {kind} from {self.lowest[at]:.0f} to {self.highest[at]:.0f}"
             raise MelodiaError(f"{wanted}, not {cells[self.places[at]][:20]!r}")
         return numbers.astype(np.float32)
 
@@ -135,47 +137,22 @@ class _Layout:
         )
 
 
+def _lines(file: TextIO) -> Iterator[str]:
+    while line := file.readline(MAX_LINE_LETTERS + 1):
+        if len(line) > MAX_LINE_LETTERS:
+            raise csv.Error(f"a line is longer than the limit of {MAX_LINE_LETTERS:,} characters")
+        yield line
+
+
 def _parse(lines: Iterator[str], path: Path) -> PatternTable:
-    top = enumerate(islice(lines, MAX_TITLE_LINES))
-    above, header = next(((number, line) for number, line in top if "midi_pitch" in _plain(line)), (0, ""))
-    if not header:
-        raise MelodiaError(f"{path}: not a table from `melodia patterns`: it has no header with midi_pitch")
-    reader = csv.reader(
-        chain([header], lines), delimiter=max(",;\t|", key=header.count), skipinitialspace=True
-    )
     pieces: dict[tuple[str, ...], list[Matrix]] = defaultdict(list)
-    try:
-        titles = next(reader)
-        layout = _Layout(titles)
-        version = layout.numeric.index("version") if "version" in layout.numeric else None
-        for cells in reader:
-            if not "".join(cells).strip() or cells == titles:  # joined tables repeat the header
-                continue
-            cells += [""] * (layout.width - len(cells))
-            numbers = layout.numbers(cells)
-            if version is not None and numbers[version] > FORMAT_VERSION:
-                raise MelodiaError(
-                    f"saved by a newer melodia (version {numbers[version]:g}); upgrade to open it"
-                )
-            pieces[tuple(cells[place].strip() for place in layout.name_places)].append(numbers)
-    except (MelodiaError, csv.Error) as error:
-        raise MelodiaError(f"{path}:{above + reader.line_num}: {error}") from error
+    with reading_table(lines, path, "a table from `melodia patterns`", "midi_pitch") as (header, rows):
+        layout = _Layout(header)
+        for cells in rows:
+            names = tuple(" ".join(cells[place].split()) for place in layout.name_places)
+            pieces[names].append(layout.numbers(cells))
     if not pieces:
         raise MelodiaError(f"{path}: has no rows")
     return PatternTable(
         [layout.patterns(key, np.array(pieces.pop(key))) for key in sorted(pieces)], layout.ignored
     )
-
-
-def _plain(name: str) -> str:
-    return re.sub(r"\s+", "_", name.strip().lower())
-
-
-def _number(cell: str) -> float:
-    """NaN for a cell that says it is unknown; infinity, which no range holds, for what is no number."""
-    if cell.strip().lower() in _UNKNOWN:
-        return np.nan
-    try:
-        return float(cell.replace(",", ".").replace("−", "-"))
-    except ValueError:
-        return np.inf

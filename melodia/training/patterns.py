@@ -26,7 +26,7 @@ class Patterns(NamedTuple):
     """One version of one piece."""
 
     piece: str
-    score: str  # its file name
+    score: str  # its path, which tells apart pieces of one name from several folders
     teacher: str
     rows: Rows  # with its inputs in half precision, so that a corpus fits in memory
     targets: Matrix  # a column for each of the teacher's TARGETS; NaN is unknown
@@ -38,7 +38,7 @@ def take_patterns(piece: Piece) -> Patterns:
     """What the takes of a piece have in common."""
     attributes = Attributes(piece.score)
     outputs = take_outputs(piece)
-    patterns = _patterns(piece.name, piece.score_path.name, "takes", attributes, outputs)
+    patterns = _patterns(piece.name, str(piece.score_path), "takes", attributes, outputs)
     return patterns._replace(weight=patterns.weight * len(piece.takes) / (len(piece.takes) + 1))
 
 
@@ -51,15 +51,15 @@ def take_outputs(piece: Piece) -> Prediction:
     return Prediction(*(getattr(mean, name) for name in Prediction._fields))._replace(level_db=level_db)
 
 
-def rule_patterns(piece: str, score_name: str, score: Score, preset: Preset) -> Patterns:
+def rule_patterns(piece: str, score_path: str, score: Score, preset: Preset) -> Patterns:
     """What the rules do to a score, apart from their noise, which nothing can learn."""
     attributes = Attributes(score)
     outputs = literal_outputs(preset.with_weights({"noise": 0}).deviations(attributes))
-    return _patterns(piece, score_name, "rules", attributes, outputs)
+    return _patterns(piece, score_path, "rules", attributes, outputs)
 
 
 def _patterns(
-    piece: str, score_name: str, teacher: str, attributes: Attributes, outputs: Sequence[Floats]
+    piece: str, score_path: str, teacher: str, attributes: Attributes, outputs: Sequence[Floats]
 ) -> Patterns:
     rows, note = rows_of(attributes), row_notes(attributes)
     wanted = np.column_stack(
@@ -70,5 +70,5 @@ def _patterns(
     inputs = rows.inputs._replace(values=rows.inputs.values.astype(np.float16))
     pitch = np.where(note == NONE, 0, attributes.notes.pitch[note])
     return Patterns(
-        piece, score_name, teacher, rows._replace(inputs=inputs), wanted.astype(np.float32), weight, pitch
+        piece, score_path, teacher, rows._replace(inputs=inputs), wanted.astype(np.float32), weight, pitch
     )

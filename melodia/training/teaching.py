@@ -16,7 +16,7 @@ from melodia.runs import group_max
 from melodia.score import Score
 from melodia.table import Bools
 from melodia.takes import Piece
-from melodia.takes.folder import SCORE_STEMS, TAKE_FOLDERS
+from melodia.takes.folder import SCORE_STEMS, is_filed_as_take
 from melodia.training.calibration import with_spreads
 from melodia.training.disguises import disguised
 from melodia.training.folds import step_folds
@@ -61,7 +61,9 @@ def read_scores(
 ) -> tuple[list[NamedScore], list[str]]:
     """The scores among files, folders and examples whose names end so, and a line on each that is none."""
     paths = [job.score for job in plan_jobs(sources) if job.score.name.lower().endswith(ending.lower())]
-    paths = [path for path in paths if path in sources or path.parent.name.lower() not in TAKE_FOLDERS]
+    paths = [
+        path for path in paths if path in sources or path.parent in sources or not is_filed_as_take(path)
+    ]
     scores, skipped = [], []
     for done, path in enumerate(paths, 1):
         try:

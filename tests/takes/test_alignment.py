@@ -7,7 +7,7 @@ from numpy.testing import assert_array_equal
 from melodia.errors import MelodiaError
 from melodia.notes import Mark, Notes
 from melodia.score import Score
-from melodia.takes import align, match_notes
+from melodia.takes import align, match_notes, route
 from tests.takes.playing import in_a_row, music, steady, take_of
 
 A, B, C = (music(12, seed) for seed in (1, 2, 3))  # 120 notes each
@@ -142,3 +142,15 @@ def test_pairs_always_share_their_pitch_and_use_a_stroke_once(written, played):
     assert_array_equal(take.notes.pitch[strokes], score.notes.pitch[alignment.is_matched])
     assert len(set(strokes)) == len(strokes)
     assert 0 <= alignment.agreement <= 1
+
+
+def test_the_first_and_last_bars_are_found_when_the_blocks_are_large(monkeypatch):
+    monkeypatch.setattr(route, "MAX_CELLS", 150)
+    score = music(100)
+
+    assert align(score, steady(score)).is_matched.all()
+
+
+def test_a_score_without_notes_is_blamed_and_not_its_take():
+    with pytest.raises(MelodiaError, match="the score: has no notes"):
+        align(Score(Notes.build()), steady(music(1)))

@@ -87,7 +87,7 @@ def test_align_never_overwrites_the_take(folder):
 
 
 def test_align_never_writes_its_table_over_another_take(folder):
-    with pytest.raises(MelodiaError, match="writes a CSV table"):
+    with pytest.raises(MelodiaError, match=r"must end in \.csv"):
         run(align, folder / "score.mid", folder / "whole.mid", "-o", folder / "half.mid")
 
 
@@ -96,6 +96,13 @@ def test_compare_prints_strict_json(folder):
 
     assert json.loads(said)["mean_r"] == pytest.approx(1)
     assert json.loads(said)["likeness"] is None
+
+
+def test_compare_takes_a_folder_without_the_score_and_the_performance_in_it(folder):
+    (folder / "other.mid").unlink()
+    first, last = folder / "whole.mid", ("--score", folder / "score.mid", "--json")
+
+    assert run(compare, first, folder, *last) == run(compare, first, folder / "half.mid", *last)
 
 
 def test_compare_refuses_a_take_of_other_music(folder):

@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
+from melodia import csv_table
 from melodia.errors import MelodiaError
-from melodia.training.pattern_table import read_patterns, write_patterns
+from melodia.training.pattern_table import MAX_LINE_LETTERS, MAX_TABLE_BYTES, read_patterns, write_patterns
 from melodia.training.patterns import take_patterns
 from tests.training.player import played_piece
 
@@ -53,6 +54,7 @@ SAVINGS = {
     ),
     "sorted backwards": lambda rows: text([row[::-1] for row in [rows[0], *rows[:0:-1]]]),
     "unknowns spelt out": lambda rows: text([[cell or "NA" for cell in row] for row in rows]),
+    "a name with a stray space": lambda rows: text(changed(rows, "piece", "piece0\xa0")),
     "header repeated": lambda rows: text(rows[:5] + rows[:1] + rows[5:]),
 }
 
@@ -82,6 +84,8 @@ def test_inputs_may_be_left_out_and_remarks_added(cells, tmp_path):
         ("pitch", "", "t.csv:3: pitch must be a number"),
         ("level_db", "inf", "t.csv:3: level_db must be a number"),
         ("pedal_down", "127", "t.csv:3: pedal_down must be a number from 0 to 1"),
+        ("step", "1.5", "t.csv:3: step must be a whole number from 0 to 10000000, not '1.5'"),
+        pytest.param("piece", "x" * MAX_LINE_LETTERS, "longer than the limit", id="long line"),
         ("version", "2", "t.csv:3: saved by a newer melodia"),
     ],
 )
@@ -99,6 +103,23 @@ def test_a_bad_header_is_named(cells, tmp_path):
     ):
         with pytest.raises(MelodiaError, match=cause):
             read(tmp_path, text(rows))
+
+
+def test_a_table_over_the_limit_is_refused_unread(tmp_path):
+    with (tmp_path / "t.csv").open("wb") as file:
+        file.truncate(MAX_TABLE_BYTES + 1)
+
+    with pytest.raises(MelodiaError, match="limit of 4 GB"):
+        read_patterns(tmp_path / "t.csv")
+
+
+def test_pieces_of_one_name_from_two_folders_stay_apart_whatever_the_blocks(tmp_path, monkeypatch):
+    monkeypatch.setattr(csv_table, "BLOCK_ROWS", 7)
+    pieces = [played_piece(Path(folder), 0, 2) for folder in ("anna", "ben;\r=1")]
+
+    write_patterns(map(take_patterns, pieces), tmp_path / "t.csv")
+
+    assert [len(each.weight) for each in read_patterns(tmp_path / "t.csv").patterns] == [20, 20]
 
 
 @given(st.integers(0, 3), st.integers(0, 14), st.text('019.,;"e-\n x', max_size=5))

@@ -28,8 +28,8 @@ def command(
     from melodia.takes.pairs import describe, pair_columns
 
     refuse_overwrite(out, score, take)
-    if out.suffix.lower() in MIDI_SUFFIXES:  # most likely another take
-        raise MelodiaError(f"{out}: align writes a CSV table, not MIDI; name it pairs.csv, say")
+    if out.suffix.lower() != ".csv":  # which also keeps it off another take or score
+        raise MelodiaError(f"{out}: a table's name must end in .csv")
     written, played = read_score(score, fields=fields, allow_includes=allow_includes), read_take(take)
     is_swapped = written.is_performance and score.suffix.lower() in MIDI_SUFFIXES
     remarks = ["this is someone's playing; the score comes first"] if is_swapped else written.notices

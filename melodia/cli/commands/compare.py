@@ -8,12 +8,15 @@ from typing import Annotated
 import typer
 
 from melodia.cli.file_options import AllowIncludes, Fields
-from melodia.cli.output import say
+from melodia.cli.output import say, warn
+from melodia.cli.teachers import name_skipped
 
 
 def command(
     performance: Annotated[Path, typer.Argument(help="The MIDI file to judge: a rendering or a recording.")],
-    takes: Annotated[list[Path], typer.Argument(help="MIDI recordings of the same piece.")],
+    takes: Annotated[
+        list[Path], typer.Argument(help="MIDI recordings of the same piece, or a folder of them.")
+    ],
     score: Annotated[Path, typer.Option(help="The score that they all play.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")] = False,
     fields: Fields = None,
@@ -25,9 +28,14 @@ def command(
     from melodia.takes import Piece, Take, align, compare
     from melodia.takes.comparing import MEASURES
     from melodia.takes.figures import figure, figure_lines
+    from melodia.takes.folder import takes_among
 
     written = read_score(score, fields=fields, allow_includes=allow_includes)
-    played = {path: read_take(path) for path in takes}
+    for notice in written.notices:
+        warn(f"{score}: {notice}")
+    paths, skipped = takes_among(takes, score, performance)
+    name_skipped(skipped)
+    played = {path: read_take(path) for path in paths}
     aligned = tuple(Take(path, take, align(written, take, str(path))) for path, take in played.items())
     result = compare(read_take(performance), Piece(score.stem, score, written, aligned), str(performance))
     if as_json:

@@ -8,6 +8,7 @@ import typer
 from melodia.cli import teachers
 from melodia.cli.output import progress, say
 from melodia.errors import MelodiaError
+from melodia.files import refuse_unwritable
 from melodia.wording import counted
 
 
@@ -29,6 +30,7 @@ def command(
 
     if out.suffix.lower() != ".csv":
         raise MelodiaError(f"{out}: a table's name must end in .csv")
+    refuse_unwritable(out)
     if teacher := teachers.rule_teacher(from_rules, rules, weights, preset):
         scores = teachers.read_teaching_scores(sources, score)
         patterns, total = patterns_of_rules(scores, teacher), len(scores)

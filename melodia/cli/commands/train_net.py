@@ -10,12 +10,12 @@ import typer
 from melodia.cli import teachers
 from melodia.cli.output import Progress, progress, say, warn
 from melodia.errors import MelodiaError, unknown_name
-from melodia.files import refuse_unwritable
+from melodia.files import is_folder, refuse_overwrite, refuse_unwritable
 
 if TYPE_CHECKING:
     from melodia.nets.net import Net
     from melodia.rules import Preset
-    from melodia.training.learning import Figures
+    from melodia.takes import Comparison
 
 FUZZY = "fuzzy"
 
@@ -32,8 +32,8 @@ def command(
         str | None,
         typer.Option(
             metavar="NAME",
-            help="Train from scratch: feed-forward, ecological, ecological-predictive, fuzzy, or pianist"
-            " (which needs the train extra).",
+            help="Train from scratch instead of adapting: feed-forward, ecological, ecological-predictive,"
+            " fuzzy, or pianist (which needs the train extra).",
         ),
     ] = None,
     net: Annotated[
@@ -54,13 +54,19 @@ def command(
     terms: Annotated[str, typer.Option(help="The terms of its use. They are kept in the model.")] = "",
     seed: Annotated[int, typer.Option(min=0, help="The same seed trains the same model.")] = 0,
 ) -> None:
-    """Learn a player's style from takes, or train a net from scratch on takes, rules or tables."""
+    """Learn a player's style from takes, or train a net from scratch on takes, rules or tables.
+
+    Give each piece a folder with its score and takes: takes/waltz/score.mxl, takes/waltz/monday.mid.
+    Or name the takes after their score: takes/waltz.mxl, takes/waltz-1.mid. One piece is enough.
+
+    Try: melodia train-net takes/ -o player.npz
+    """
     from melodia.nets.net import PERCEPTRONS, SHIPPED_NETS, save_net
     from melodia.rules.preset import plain_name
     from melodia.training.pattern_table import TABLE_SUFFIXES
 
     teacher = teachers.rule_teacher(from_rules, rules, weights, preset)
-    tables = [path for path in sources if path.suffix.lower() in TABLE_SUFFIXES and not path.is_dir()]
+    tables = [path for path in sources if path.suffix.lower() in TABLE_SUFFIXES and not is_folder(path)]
     arch = plain_name(arch) if arch is not None else PERCEPTRONS[0] if teacher or tables else None
     if arch is not None and arch not in (*SHIPPED_NETS, FUZZY):
         raise unknown_name("architecture", arch, (*SHIPPED_NETS, FUZZY))
@@ -98,18 +104,16 @@ def command(
 
 
 def _adapt(name: str | None, folders: Sequence[Path], score: str | None, seed: int, out: Path) -> "Net":
-    from melodia.files import locate, refuse_overwrite
-    from melodia.nets.net import DEFAULT_NET, load_net
+    from melodia.nets.net import DEFAULT_NET, find_net, load_net
     from melodia.training.adapting import adapt, require_adaptable
-    from melodia.training.learning import Figures
 
     base = load_net(name or DEFAULT_NET)
-    refuse_overwrite(out, locate(name or DEFAULT_NET, "net", "models", ".npz"))
+    refuse_overwrite(out, find_net(name or DEFAULT_NET))
     require_adaptable(base, name or DEFAULT_NET)
     pieces = teachers.read_pieces(folders, score)
     with progress("Learning the player's habits") as advance:
         adapted = adapt(base, pieces, seed, advance)
-    _report(Figures(adapted.before, adapted.after), "adapted", "before" if name else "default")
+    _report((adapted.before, adapted.after), "adapted", "before" if name else "default")
     if adapted.net is base:
         warn("Nothing that these takes taught held on other music, so the model plays as before.")
     return adapted.net
@@ -151,7 +155,6 @@ def _from_patterns(
 def _tune_fuzzy(
     folders: Sequence[Path], score: str | None, start: str | None, provenance: Mapping[str, str], out: Path
 ) -> None:
-    from melodia.files import refuse_overwrite
     from melodia.fuzzy.performer import RESTATED_BASE, find_rule_base, load_rule_base
     from melodia.fuzzy.writing import inherited_remarks, save_rule_base
     from melodia.training.learning import learn_rule_base
@@ -173,7 +176,9 @@ def _training(arch: str) -> AbstractContextManager[Progress]:
     return progress("Training")
 
 
-def _report(figures: "Figures | None", label: str, label_before: str = "default") -> None:
+def _report(
+    figures: "tuple[Comparison, Comparison] | None", label: str, label_before: str = "default"
+) -> None:
     from melodia.takes.comparing import MEASURES
     from melodia.takes.figures import figure_lines
 
@@ -184,7 +189,7 @@ def _report(figures: "Figures | None", label: str, label_before: str = "default"
         name: [*each.agreement.values(), each.mean_r]
         for name, each in zip((label_before, label), figures, strict=True)
     }
-    rows["  its spread"] = list(figures.after.spread.values())
+    rows["  its spread"] = list(figures[1].spread.values())
     say("agreement with the takes on held-out music")
     for line in figure_lines((*MEASURES, "mean r"), rows):
         say(line)
