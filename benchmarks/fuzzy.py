@@ -7,10 +7,11 @@ import os
 import resource
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from timing import cpu_s, peak_mb
+from timing import cpu_s, peak_mb, with_growth
 
 import melodia
 from melodia.formats.text import parse_text_score
@@ -53,9 +54,9 @@ def growth() -> None:
     interpretation, before = melodia.interpret(fuzzy=True, mood="sad"), None
     for notes in (2_500, 25_000, 250_000):
         score = parse_text_score(TWO_BARS * (notes // NOTES_IN_TWO_BARS))
-        now = [measure(lambda score=score: interpretation.perform(score)) for measure in (cpu_s, peak_mb)]
-        more = f"  x{now[0] / before[0]:.1f} time, x{now[1] / before[1]:.1f} memory" if before else ""
-        print(f"{len(score.notes):>7,} notes: {now[0]:.3f} s, {now[1]:.1f} MB{more}")
+        work = partial(interpretation.perform, score)
+        now = cpu_s(work), peak_mb(work)
+        print(f"{len(score.notes):>7,} notes: {with_growth(now, before)}")
         before = now
 
 

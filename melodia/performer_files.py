@@ -32,7 +32,7 @@ def refuse_performer(name: str | Path, wanted: str) -> None:
     """Raise if a performer is named where something else is wanted."""
     for kind in (PRESET, RULE_BASE, NET):
         if _is_of_kind(name, kind):
-            raise MelodiaError(f"{name}: is a {kind.noun}, not {wanted}; play it with {kind.option}")
+            raise MelodiaError(f"{name}: is a {kind.noun}, not {wanted}; give it as {kind.option}")
 
 
 def _is_of_kind(name: str | Path, kind: Kind) -> bool:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from melodia import Attributes
+from melodia import Attributes, perform
 from melodia.formats.text import parse_text_score
 from melodia.keeping import restored_contrast_db
 
@@ -39,3 +39,15 @@ def test_restoring_makes_no_note_inaudible():
     added_db = restored("!p c*8 !pp c*8", [-12] * 8 + [0] * 8)
 
     assert_allclose(added_db[8:14], -8)  # from pp down to velocity 20
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"preset": "piano"}, {"preset": "kth"}, {"preset": "romantic", "amount": 2}, {"fuzzy": True}, {}],
+)
+def test_a_low_mezzo_forte_sounds_louder_than_the_high_mezzo_piano_before_it(options):
+    score = parse_text_score("tempo: 120\nrh: !mp {c6/8 e g e}*6 !mf {c2/8 e g e}*6")
+
+    level_db = perform(score, **options).notes.level_db
+
+    assert level_db[24:].mean() - level_db[:24].mean() > 0.8

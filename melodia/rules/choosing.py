@@ -4,9 +4,8 @@ import re
 from dataclasses import replace
 
 from melodia.errors import MelodiaError
-from melodia.performer_files import refuse_performer
 from melodia.rules.catalogue import RULES
-from melodia.rules.preset import Preset, plain_name, rule_name
+from melodia.rules.preset import Preset, rule_name
 from melodia.rules.preset_file import load_preset
 
 DEFAULT_PRESET = "piano"
@@ -45,8 +44,6 @@ def _read_rules(items: list[str], option: str) -> dict[str, float | None]:
     for item in items:
         typed, equals, number = item.partition("=")
         weight = _number(number, item) if equals else None
-        if plain_name(typed) not in RULES:
-            refuse_performer(typed, "a rule")
         if typed.lower() == "all":
             every = dict.fromkeys(RULES, weight)
         elif (name := rule_name(typed)) in named:

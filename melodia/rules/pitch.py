@@ -37,9 +37,7 @@ def uphill(reading: Reading) -> Effects:
 
 @rule(
     "Leans on the upper note of a leap, and leaves a gap before the jump.",
-    timing=amount(
-        1, "Time moved to the upper note: 15 ms for an octave at 1, and a tenth of a note at most."
-    ),
+    timing=amount(1, "Time moved to the upper note: 15 ms for an octave at 1, up to 10%."),
     gap=amount(1, "Silence before the leap: up to 36 ms after a note of 500 ms at 1."),
     travel=amount(0, "Time for the hand to reach beyond a fifth: 10% for each further octave at 1."),
     release=amount(0, "Early release before a leap beyond a fourth: up to 20% at 1."),

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from melodia.analysis import Attributes
 from melodia.deviations import Deviations
 from melodia.errors import MelodiaError, unknown_name
+from melodia.performer_files import refuse_performer
 from melodia.performers import Share
 from melodia.rules.catalogue import RULES
 from melodia.rules.pedal import MAX_PEDAL, pedalling
@@ -76,6 +77,7 @@ def rule_name(typed: str) -> str:
     """The rule that a typed name means."""
     name = plain_name(typed)
     if name not in RULES:
+        refuse_performer(typed, "a rule")
         raise unknown_name("rule", typed, RULES)
     return name
 

@@ -8,7 +8,7 @@ from melodia.analysis import Attributes
 from melodia.analysis.line import Line
 from melodia.analysis.voices import LEFT
 from melodia.rules.kth.neighbours import is_step
-from melodia.runs import group_max, range_sum, run_starts, window, window_mean
+from melodia.runs import group_max, range_sum, run_starts, window
 from melodia.table import Bools, Floats, Ints
 
 STYLE_REACH_S = 40
@@ -19,6 +19,7 @@ class Texture:
 
     def __init__(self, attributes: Attributes) -> None:
         self.attributes, self.score, self.notes = attributes, attributes.score, attributes.notes
+        self._windows: dict[float, tuple[Ints, Ints]] = {}
 
     @property
     def lead(self) -> Line:
@@ -111,5 +112,7 @@ class Texture:
 
     def around(self, per_step: Floats | Ints | Bools, reach_s: float) -> Floats:
         """The mean over the steps within `reach_s`, in which the nearest count most."""
-        onset_s, half_s = self.attributes.timeline.onset_s, reach_s / 2
-        return window_mean(onset_s, window_mean(onset_s, per_step, half_s, half_s), half_s, half_s)
+        if reach_s not in self._windows:
+            self._windows[reach_s] = window(self.attributes.timeline.onset_s, reach_s / 2, reach_s / 2)
+        first, stop = self._windows[reach_s]
+        return range_sum(range_sum(per_step, first, stop) / (stop - first), first, stop) / (stop - first)

@@ -100,13 +100,13 @@ def test_a_bad_preset_names_its_file_and_the_cause(text, message, tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"preset": "x.fuzzy"}, "x.fuzzy: is a fuzzy rule base, not a preset; play it with --fuzzy-rules"),
+        ({"preset": "x.fuzzy"}, "x.fuzzy: is a fuzzy rule base, not a preset; give it as --fuzzy-rules"),
         ({"preset": "Tuned"}, "Tuned: is a fuzzy rule base, not a preset"),
-        ({"preset": "x.NPZ"}, "is a net, not a preset; play it with --net"),
+        ({"preset": "x.NPZ"}, "is a net, not a preset; give it as --net"),
         ({"preset": "jazz"}, "unknown preset 'jazz'"),
-        ({"fuzzy_rules": "x.toml"}, "is a preset, not a fuzzy rule base; play it with --preset"),
+        ({"fuzzy_rules": "x.toml"}, "is a preset, not a fuzzy rule base; give it as --preset"),
         ({"fuzzy_rules": "piano"}, "is a preset, not a fuzzy rule base"),
-        ({"rules": "romantic"}, "is a preset, not a rule; play it with --preset"),
+        ({"rules": "romantic"}, "is a preset, not a rule; give it as --preset"),
         ({"rules": "x.fuzzy"}, "is a fuzzy rule base, not a rule"),
     ],
 )
