@@ -6,11 +6,14 @@ from pathlib import Path
 import pytest
 from numpy.testing import assert_allclose
 
+import melodia
+from melodia.formats.midi import midi_bytes
 from melodia.formats.text import parse_text_score as parse
 from melodia.formats.text import read_text_score
 from melodia.level import ACCENT_DB, DYNAMICS_DB
 from melodia.notes import Mark
 from melodia.score import ChordSymbol, Key, Metre, Phrase
+from tests.formats.midi.smf import load
 
 
 @pytest.mark.parametrize(
@@ -195,6 +198,11 @@ def test_semicolons_at_line_ends_and_wide_spaces_are_passed_over():
     score = parse("title: Air;\ntempo: 90; // brisk\nc\u2009d;\ne\u2003f ;; // end")
     assert (score.title, score.tempo.tempo_at(0)) == ("Air", pytest.approx(90))
     assert score.notes.pitch.tolist() == [60, 62, 64, 65]
+
+
+def test_a_last_rest_is_part_of_the_midi_file():
+    played = melodia.perform(parse("tempo: 60\nc d r r"), amount=0)
+    assert load(midi_bytes(played)).length == pytest.approx(4)
 
 
 def test_notices():
