@@ -1,6 +1,5 @@
 """Reading solos from a CSV table with a row for each note, as in the Weimar Jazz Database."""
 
-import csv
 import gzip
 import io
 import zlib
@@ -8,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from melodia.csv_table import cell_number, column_name, reading_table
 from melodia.errors import MelodiaError
 from melodia.files import MAX_FILE_BYTES, read_bytes
 from melodia.jam.harmony import NO_CHORD, named_chord
@@ -31,36 +31,19 @@ def read_solo_table(path: Path) -> list[Solo]:
     text = _text(path)
     if text.count("\n") > MAX_SOLO_NOTES + 1:
         raise MelodiaError(f"{path}: has more rows than the limit of {MAX_SOLO_NOTES:,}")
-    lines = text.split("\n")
-    first = next((number for number, line in enumerate(lines) if "solo_id" in _plain(line)), None)
-    if first is None:
-        raise MelodiaError(
-            f"{path}: not a table of solos; its header needs the columns {', '.join(_COLUMNS)}"
-        )
-    reader = csv.reader(lines[first:], delimiter=max(",;\t|", key=lines[first].count), skipinitialspace=True)
     rows: dict[str, list[list[float]]] = {}
-    try:
-        titles = next(reader)
-        header = [_plain(name) for name in titles]
+    with reading_table(iter(text.split("\n")), path, "a table of solos", "solo_id") as (titles, table):
+        header = [column_name(title) for title in titles]
         if missing := [name for name in _COLUMNS if header.count(name) != 1]:
             raise MelodiaError(f"needs exactly one column named {missing[0]}")
         places = [header.index(name) for name in _COLUMNS]
-        for cells in reader:
-            if "".join(cells).strip() and cells != titles:  # joined tables repeat the header
-                if len(cells) <= max(places) or "".join(cells[len(header) :]).strip():
-                    raise MelodiaError(f"has {len(cells)} cells where the header has {len(header)}")
-                name, chord, *numbers = (cells[place].strip() for place in places)
-                row = [named_chord(chord) if chord else NO_CHORD, *map(_number, _RANGES, numbers)]
-                rows.setdefault(name, []).append(row)
-    except (MelodiaError, csv.Error) as error:
-        raise MelodiaError(f"{path}:{first + reader.line_num}: {error}") from error
+        for cells in table:
+            name, chord, *numbers = (cells[place].strip() for place in places)
+            row = [named_chord(chord) if chord else NO_CHORD, *map(_number, _RANGES, numbers)]
+            rows.setdefault(name, []).append(row)
     if not rows:
         raise MelodiaError(f"{path}: has no notes")
     return [_solo(np.array(notes, np.float64)) for notes in rows.values()]
-
-
-def _plain(name: str) -> str:
-    return name.strip().lower().replace(" ", "_")
 
 
 def _text(path: Path) -> str:
@@ -77,11 +60,8 @@ def _text(path: Path) -> str:
 
 def _number(column: str, cell: str) -> float:
     lowest, highest = _RANGES[column]
-    try:
-        if lowest <= (number := float(cell.replace(",", "."))) <= highest:
-            return number
-    except ValueError:
-        pass
+    if lowest <= (number := cell_number(cell)) <= highest:
+        return number
     raise MelodiaError(f"{column} must be a number from {lowest:,} to {highest:,}, not {cell[:20]!r}")
 
 
