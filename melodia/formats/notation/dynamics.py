@@ -40,7 +40,7 @@ def with_levels(notes: Notes, directions: Sequence[Direction], parts: Sequence[P
         borrowed = of_piano if parts[part].is_piano and part not in marked else []
         own = _for_staff([*for_all, *borrowed, *by_part[part]], staff)
         level[rows] = np.interp(onset + SAME_PLACE_QUARTERS / 2, *_curve(own)).round(2)
-        for direction in own:
+        for direction in dict.fromkeys(own):
             if direction.sign in (Sign.SFORZANDO, Sign.STRIKE):
                 around = direction.offset_quarters + np.array([-SAME_PLACE_QUARTERS, SAME_PLACE_QUARTERS])
                 struck = rows[slice(*np.searchsorted(onset, around))]

@@ -1,23 +1,23 @@
 """Unfolds a Sheet and works out what its signs mean, giving a Score."""
 
-from bisect import bisect_right
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import accumulate, pairwise
+from itertools import accumulate
 from math import ceil
 
 import numpy as np
 
 from melodia.errors import MelodiaError
-from melodia.formats.midi.codes import DRUM_CHANNEL, meta
+from melodia.formats.midi.codes import DRUM_CHANNEL, END_OF_TRACK_BYTES, meta
 from melodia.formats.notation.dynamics import with_levels
 from melodia.formats.notation.form import playing_order
+from melodia.formats.notation.limits import check_size
 from melodia.formats.notation.ornaments import play_out
+from melodia.formats.notation.pauses import with_breaths, with_caesuras
+from melodia.formats.notation.pedals import other_pedals, sustain_pedal
 from melodia.formats.notation.strokes import Stroke, strokes_of
 from melodia.formats.notation.tempo import written_tempo
 from melodia.formats.notation.written import (
-    EVERY_PART,
     SAME_PLACE_QUARTERS,
     Bar,
     Direction,
@@ -25,22 +25,18 @@ from melodia.formats.notation.written import (
     Sign,
     written_metres,
 )
-from melodia.notes import POSITION_DECIMALS, Mark, Notes
-from melodia.score import Event, Key, Metre, Part, PedalMarks, Phrase, Score
+from melodia.notes import POSITION_DECIMALS, Notes
+from melodia.score import Event, Key, Metre, Part, Phrase, Score
 from melodia.table import Bools
-from melodia.timemap import TimeMap
 
 MAX_QUARTERS = 2_000_000
-MAX_PARTS = 256
-LONGEST_OPEN_PEDAL_QUARTERS = 16.0  # a "Ped." that nothing ends sooner lasts for its bar
-BREATH_S = 0.2
 _LYRIC = 0x05
 _Played = list[tuple[int, Bar, float]]  # each bar as played: its index, itself and where it starts
 
 
 def realise(sheet: Sheet) -> Score:
     """The Score of a written piece. Errors do not name the file, which the caller knows."""
-    check_part_count(len(sheet.parts))
+    check_size(parts=len(sheet.parts))
     order = playing_order(sheet.bars, sheet.passages)
     edges = list(accumulate((sheet.bars[index].length_quarters for index in order), initial=0.0))
     if not edges[-1] <= MAX_QUARTERS:
@@ -53,14 +49,13 @@ def realise(sheet: Sheet) -> Score:
     notes, drums = _table(strokes), np.array([stroke.note.is_drum for stroke in strokes], bool)
     strokes = [strokes[row] for row in notes.source_index.tolist()]
     notes = with_levels(notes, directions, sheet.parts)
-    key_places = [key.onset_quarters for key in keys]
-    signature_sharps = [0, *(key.sharps for key in keys)]
-    sharps = [signature_sharps[bisect_right(key_places, stroke.onset)] for stroke in strokes]
-
-    notes, tempo = play_out(notes, strokes, written_tempo(directions, notes, signatures), sheet.bars, sharps)
-    notes = _with_breaths(notes, directions, tempo)
+    notes, tempo = with_caesuras(notes, directions, written_tempo(directions, notes, signatures))
+    notes, tempo = play_out(with_breaths(notes, directions, tempo), strokes, tempo, sheet, keys)
     is_drum = drums[notes.source_index]
     fixed_notes, parts = _on_drum_parts(notes, is_drum, sheet.parts)
+    events = [*_lyrics(played), *other_pedals(directions, parts, edges, notes, tempo)]
+    if _place(edges[-1]) > notes.end_quarters.max(initial=0) + SAME_PLACE_QUARTERS:  # a closing rest
+        events.append(Event(_place(edges[-1]), 0, END_OF_TRACK_BYTES))
     return Score(
         notes.take(~is_drum),
         parts,
@@ -74,18 +69,12 @@ def realise(sheet: Sheet) -> Score:
             for chord in sorted(set(bar.chords))
         ),
         phrases=_phrases(directions),
-        pedal=_pedal(directions, parts, edges),
+        pedal=sustain_pedal(directions, parts, edges),
         fixed_notes=fixed_notes,
-        events=_lyrics(played),
+        events=tuple(sorted(events, key=lambda event: event.onset_quarters)),
         title=sheet.title,
         notices=sheet.notices,
     )
-
-
-def check_part_count(count: int) -> None:
-    """Raise if a score has too many parts."""
-    if count > MAX_PARTS:
-        raise MelodiaError(f"more parts than the limit of {MAX_PARTS}")
 
 
 def _place(quarters: float) -> float:
@@ -102,18 +91,6 @@ def _table(strokes: Sequence[Stroke]) -> Notes:
         voice=[stroke.note.voice for stroke in strokes],
         marks=[stroke.marks for stroke in strokes],
     )
-
-
-def _with_breaths(notes: Notes, directions: Sequence[Direction], tempo: TimeMap) -> Notes:
-    """A breath takes its time from the notes that end at its mark."""
-    marked = {(place, part, staff) for place, sign, _, part, staff in directions if sign is Sign.BREATH}
-    if not marked:
-        return notes
-    ends = zip(notes.end_quarters.tolist(), notes.part.tolist(), notes.staff.tolist(), strict=True)
-    breathes = np.array([end in marked for end in ends], bool) & notes.is_main & ~notes.has(Mark.ORNAMENTED)
-    onset, end = notes.sounding_onset_quarters, notes.sounding_end_quarters
-    early = np.maximum(tempo.to_quarters(tempo.to_seconds(end) - BREATH_S), end - (end - onset) / 3)
-    return replace(notes, sounding_end_quarters=np.where(breathes, early.round(POSITION_DECIMALS), end))
 
 
 def _on_drum_parts(notes: Notes, is_drum: Bools, parts: Sequence[Part]) -> tuple[Notes, tuple[Part, ...]]:
@@ -213,25 +190,7 @@ def _phrases(directions: Sequence[Direction]) -> tuple[Phrase, ...]:
     return tuple(sorted(phrases))
 
 
-def _pedal(directions: Sequence[Direction], parts: Sequence[Part], edges: Sequence[float]) -> PedalMarks:
-    """Lifts and presses in turn, ending lifted. `edges` are the bar lines."""
-    pianos = [index for index, part in enumerate(parts) if part.is_piano]
-    by_part = defaultdict(set)
-    for place, sign, _, written_part, _ in directions:
-        if sign in (Sign.PEDAL_DOWN, Sign.PEDAL_UP):
-            for part in pianos if written_part == EVERY_PART else [written_part]:
-                by_part[part].add((place, sign is Sign.PEDAL_DOWN))
-    moves = []
-    for part, signs in by_part.items():
-        for (place, is_press), (lift, is_unreleased) in pairwise([*sorted(signs), (edges[-1], True)]):
-            if is_press and place < min(lift, edges[-1]):
-                if is_unreleased and lift - place > LONGEST_OPEN_PEDAL_QUARTERS:
-                    lift = edges[bisect_right(edges, place + SAME_PLACE_QUARTERS)]
-                moves += [(place, part, 127), (lift, part, 0)]
-    return PedalMarks.build(*zip(*moves, strict=True))
-
-
-def _lyrics(played: _Played) -> tuple[Event, ...]:
+def _lyrics(played: _Played) -> list[Event]:
     """MIDI lyric events, in the tracks after the conductor's: the next verse each time through a bar."""
     events = []
     visits: dict[int, int] = {}
@@ -242,4 +201,4 @@ def _lyrics(played: _Played) -> tuple[Event, ...]:
             if lyric.verse == verses[(visits[index] - 1) % len(verses)]:
                 data = meta(_LYRIC, lyric.text.encode())
                 events.append(Event(_place(start + lyric.offset_quarters), lyric.part + 1, data))
-    return tuple(events)
+    return events

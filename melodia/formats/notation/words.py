@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from melodia.formats.notation.written import EVERY_PART, Bar, Direction, Sign
 from melodia.level import DYNAMICS_DB
@@ -51,6 +52,11 @@ _LEVEL_CHANGES = {
     Sign.DIMINUENDO: r"dim|dimin\w*|decr|decres\w*|calando|smorz\w*|morendo|perdendo\w*|abnehmend|leiser"
     r"|softer",
 }
+_SOFT_PEDAL = {
+    Sign.SOFT_UP: r"(?:tre|3|tutte|le|^) ?corde|^t ?c$|(?:senza|ohne|sans|otez la|no) "
+    r"(?:una corda|u c|verschiebung|sourdine|soft pedal)",
+    Sign.SOFT_DOWN: r"(?:una|1) cord[aeo]|^(?:sempre )?u ?c$|verschiebung|sourdine|soft pedal",
+}
 _SEGNO_SIGNS, _CODA_SIGNS = set("\U0001d10b\ue047"), set("\U0001d10c\ue048")  # Unicode and SMuFL
 _SMUFL_ORDER = "p m f r s z n pppppp ppppp pppp ppp pp mp mf pf ff fff"
 _SMUFL_DYNAMICS = dict(enumerate(_SMUFL_ORDER.split(), 0xE520))
@@ -82,10 +88,17 @@ def directions_in(
     text: str, offset_quarters: float = 0.0, part: int = EVERY_PART, staff: int = 0
 ) -> list[Direction]:
     """What a text such as "fp", "Allegro molto" or "dim. e rit." asks for; nothing if it is unknown."""
+    return [Direction(offset_quarters, sign, value, part, staff) for sign, value in signs_in(text)]
+
+
+@lru_cache(maxsize=1024)
+def signs_in(text: str) -> tuple[tuple[Sign, float], ...]:
+    """The same as signs and their values, in no place."""
     words = _plain(text)
     signs = [*_dynamics(text), *_tempo(words), *_metronome(text)]
     signs += [(sign, 0.0) for sign, pattern in _LEVEL_CHANGES.items() if _find(pattern, words)]
-    return [Direction(offset_quarters, sign, value, part, staff) for sign, value in signs]
+    signs += [(sign, 0.0) for sign, pattern in _SOFT_PEDAL.items() if _find(pattern, words)][:1]
+    return tuple(signs)
 
 
 def mark_jumps(text: str, bar: Bar) -> None:
@@ -105,6 +118,7 @@ def mark_jumps(text: str, bar: Bar) -> None:
         bar.segno = True
 
 
+@lru_cache(maxsize=1024)
 def _plain(text: str) -> str:
     """Lower-case words without accents or punctuation."""
     if len(text) > MAX_WORDS_LENGTH:
@@ -117,11 +131,14 @@ def _plain(text: str) -> str:
     return " ".join(re.findall(r"[a-z0-9]+", letters))
 
 
+@lru_cache(maxsize=1024)
 def _find(pattern: str, words: str) -> re.Match[str] | None:
     return re.search(rf"\b(?:{pattern})\b", words)
 
 
 def _dynamics(text: str) -> list[tuple[Sign, float]]:
+    if len(text) > MAX_WORDS_LENGTH:
+        return []
     # Capitals are names, as in "F. Chopin" and "Piano", unless they stand alone for a mark.
     words = _plain(text if len(text.split()) == 1 and text.isupper() else re.sub(r"\b[A-Z]\w*", "", text))
     if _find("piu|meno|al", _plain(text)):

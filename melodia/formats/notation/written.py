@@ -5,13 +5,14 @@ Offsets are quarter notes from the start of the bar, so a tuplet is just a fract
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from enum import Enum, auto
+from enum import Enum, IntEnum, auto
 from typing import NamedTuple
 
 from melodia.score import ChordSymbol, Key, Part
 
 EVERY_PART = -1
 LETTERS = "CDEFGAB"
+LETTER_INDEX = {letter: index for index, letter in enumerate(LETTERS)}
 LETTER_SEMITONES = (0, 2, 4, 5, 7, 9, 11)
 SAME_PLACE_QUARTERS = 1e-4
 
@@ -65,9 +66,11 @@ class Note(NamedTuple):
     # Engravers mute an ornamented note and spell out its ornament in hidden notes.
     is_hidden: bool = False
     is_muted: bool = False
+    starts_glissando: int = 0  # any number but 0 that tells apart the lines open together in a part
+    ends_glissando: int = 0
 
 
-class Sign(Enum):
+class Sign(IntEnum):
     """The kinds of direction, and what `Direction.value` means for each."""
 
     DYNAMIC = auto()  # level in dB
@@ -84,8 +87,13 @@ class Sign(Enum):
     TEMPO_PRIMO = auto()
     FERMATA = auto()  # over a rest of this many quarters, or over a bar line if 0
     BREATH = auto()  # stands where the note before it ends
+    CAESURA = auto()  # likewise
     PEDAL_DOWN = auto()  # a change, if it is down already
     PEDAL_UP = auto()
+    SOSTENUTO_DOWN = auto()
+    SOSTENUTO_UP = auto()
+    SOFT_DOWN = auto()
+    SOFT_UP = auto()
     PHRASE_START = auto()  # Phrase.level
     PHRASE_END = auto()  # Phrase.level; stands where the last note ends
     RETURN = auto()  # added by unfolding: the place where this bar was first played

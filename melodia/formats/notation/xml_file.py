@@ -2,45 +2,55 @@
 
 import math
 import zlib
+from functools import lru_cache
 from io import BytesIO
 from pathlib import Path
-from xml.etree import ElementTree
-from xml.etree.ElementTree import Element
+from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
 from melodia.errors import MelodiaError
 
 MAX_UNPACKED_BYTES = 128 * 2**20
 MAX_ELEMENTS = 5_000_000
+MAX_NESTING = 100
 MAX_NUMBER = 1e9
-_PROLOG_CHUNK_BYTES = 1024
 
 
 def parse_xml(data: bytes) -> Element:
-    """The root element."""
-    if data.count(b"<") > 2 * MAX_ELEMENTS or data.count(b"/>") > MAX_ELEMENTS:
+    """The root element. Tags have no namespace, and the tree is never much larger than the file.
+
+    Expat is used directly because ElementTree's parser cannot refuse declarations, and copies a namespace's
+    address, however long, into every tag. Expat itself opens no file and no connection.
+    """
+    if data.count(b"<") - data.count(b"</") > MAX_ELEMENTS:
         raise MelodiaError(f"more XML elements than the limit of {MAX_ELEMENTS:,}")
+    builder, parser = TreeBuilder(), expat.ParserCreate()
+    parser.buffer_text = True
+    parser.EntityDeclHandler = parser.AttlistDeclHandler = _refuse_declaration
+    parser.StartElementHandler, parser.EndElementHandler = builder.start, builder.end
+    parser.CharacterDataHandler = builder.data
     try:
-        _refuse_entities(data)
-        return ElementTree.fromstring(data)
-    except (ElementTree.ParseError, expat.ExpatError, ValueError, LookupError) as error:
+        parser.Parse(data, True)
+    except (expat.ExpatError, ValueError, LookupError) as error:
         raise MelodiaError(f"not well-formed XML: {error}") from error
+    root = builder.close()
+    _check_nesting(root)
+    if ":" in root.tag:
+        for element in root.iter():
+            element.tag = element.tag.rpartition(":")[2]
+    return root
 
 
-def _refuse_entities(data: bytes) -> None:
-    """Read up to the root element, since entities can only be declared before it."""
+def _refuse_declaration(name: str, *_: object) -> None:
+    raise MelodiaError(f"its DOCTYPE declares {name[:40]!r}; attribute lists and entities are not read")
 
-    def refuse(name: str, *_: object) -> None:
-        raise MelodiaError(f"declares the XML entity {name[:40]!r}; entities are not read")
 
-    elements = []
-    parser = expat.ParserCreate()
-    parser.EntityDeclHandler = refuse
-    parser.StartElementHandler = lambda name, _: elements.append(name)
-    start, size = 0, _PROLOG_CHUNK_BYTES
-    while start < len(data) and not elements:
-        parser.Parse(data[start : start + size])
-        start, size = start + size, size * 2
+def _check_nesting(root: Element) -> None:
+    parents = [root]
+    for _ in range(MAX_NESTING - 1):
+        parents = [child for parent in parents for child in parent[:] if len(child)]
+    if parents:
+        raise MelodiaError(f"elements are nested deeper than the limit of {MAX_NESTING}")
 
 
 def unpack_mxl(data: bytes) -> bytes:
@@ -62,7 +72,7 @@ def unpack_mxl(data: bytes) -> bytes:
             listed = []
             if "META-INF/container.xml" in names:
                 container = parse_xml(member("META-INF/container.xml"))
-                listed = [root.get("full-path", "") for root in container.iterfind(".//{*}rootfile")]
+                listed = [root.get("full-path", "") for root in container.iter("rootfile")]
             scores = [name for name in listed[:1] if name in names] or [
                 name
                 for name in names
@@ -76,6 +86,7 @@ def unpack_mxl(data: bytes) -> bytes:
         raise MelodiaError("the .mxl archive is damaged or locked with a password") from error
 
 
+@lru_cache(maxsize=1024)
 def number(text: str | None, what: str, default: float = 0.0) -> float:
     """The number in an element or attribute, or the default if it is missing or empty."""
     if not text or text.isspace():

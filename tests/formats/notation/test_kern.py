@@ -96,3 +96,11 @@ def test_instruments_are_parts_from_the_top_down(read):
 def test_mistakes_name_their_line(read, text, message):
     with pytest.raises(MelodiaError, match=message):
         read(text)
+
+
+def test_glissando_breath_and_soft_pedal(read):
+    score = read("**kern\n*MM60\n4cH\n!LO:TX:a:t=una corda\n4gh,\n2a\n*-")
+
+    assert score.notes.pitch.tolist() == [60, 62, 64, 65, 67, 69]
+    assert score.notes.sounding_end_quarters[4] == pytest.approx(1.8)
+    assert [(place, *data[1:]) for place, _, data in score.events] == [(1, 67, 127), (4, 67, 0)]

@@ -94,8 +94,53 @@ def test_a_transposing_instrument(read):
 
 @pytest.mark.parametrize(
     ("layer", "message"),
-    [(note("h"), "bar '7': a note's pname"), ("<beam>" * 200 + "</beam>" * 200, "nested deeper")],
+    [(note("h"), "bar '7': a note's pname"), ("<beatRpt/>", "write its notes out")],
 )
 def test_bad_files(read, layer, message):
     with pytest.raises(MelodiaError, match=f"piece.mei: .*{message}"):
         read(measure(layer))
+
+
+def test_three_pedals_and_no_chord(read):
+    controls = """<tempo mm="60"/><pedal dir="down" tstamp="1" tstamp2="4"/><harm tstamp="2">N.C.</harm>
+    <pedal func="sostenuto" dir="down" tstamp="1"/><pedal func="sostenuto" dir="up" tstamp="3"/>
+    <pedal func="soft" dir="down" tstamp="2" tstamp2="4"/>"""
+    score = read(measure(note("c") * 4, controls))
+
+    assert score.pedal.onset_quarters.tolist() == [0, 3]
+    assert [(place, *data[1:]) for place, _, data in score.events] == [
+        (0.05, 66, 127),
+        (1, 67, 127),
+        (2, 66, 0),
+        (3, 67, 0),
+    ]
+    assert score.chords == ((1, 0, ()),)
+
+
+@pytest.mark.parametrize("place", ['startid="#a"', 'staff="1" tstamp="2.5"', 'staff="1" tstamp="3"'])
+def test_breaths_and_caesuras_follow_a_note_or_a_beat(read, place):
+    layer = note("c", 2, 'xml:id="a"') + note("d", 2)
+    breath, caesura = (
+        read(measure(layer, f'<tempo mm="60"/><{tag} {place}/>')) for tag in ("breath", "caesura")
+    )
+
+    assert_allclose(breath.notes.sounding_end_quarters, [1.8, 4])
+    assert_allclose(caesura.tempo.to_seconds([1, 2, 4]), [1, 2.5, 4.5])
+
+
+@pytest.mark.parametrize(
+    ("first", "goal", "control"),
+    [('xml:id="a"', 'xml:id="b"', '<gliss startid="#a" endid="#b"/>'), ('gliss="i"', 'gliss="t"', "")],
+)
+def test_glissando(read, first, goal, control):
+    notes = read(measure(note("c", more=first) + note("g", more=goal), control)).notes
+    assert notes.pitch.tolist() == [60, 62, 64, 65, 67]
+
+
+def test_tuplet_spans_and_signs_as_children(read):
+    sharp = '<note xml:id="a" pname="c" oct="4" dur="4"><accid accid="s"/><artic artic="stacc"/></note>'
+    layer = sharp + note("d") + note("e", more='xml:id="b"') + note("g", 2)
+    notes = read(measure(layer, '<tupletSpan num="3" numbase="2" startid="#a" endid="#b"/>')).notes
+
+    assert_allclose(notes.end_quarters, [2 / 3, 4 / 3, 2, 4], atol=1e-6)
+    assert (notes.pitch[0], notes.marks[0]) == (61, Mark.STACCATO)

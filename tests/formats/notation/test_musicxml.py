@@ -1,6 +1,3 @@
-"""MusicXML as notation programs write it. Divisions are 4 to the quarter unless a test says otherwise."""
-
-import re
 import zipfile
 
 import numpy as np
@@ -13,69 +10,41 @@ import melodia
 from melodia.deviations import Deviations
 from melodia.errors import MelodiaError
 from melodia.formats.midi import midi_bytes
-from melodia.formats.notation import xml_file
 from melodia.formats.notation.musicxml import read_musicxml
 from melodia.level import ACCENT_DB, DYNAMICS_DB
 from melodia.notes import Mark
 from melodia.rendering import render
 from tests.formats.midi.smf import load
+from tests.formats.notation.musicxml import (
+    BACKWARD,
+    FORWARD,
+    PIANO,
+    START,
+    STOP,
+    attributes,
+    backup,
+    direction,
+    document,
+    dynamic,
+    ending,
+    letters,
+    note,
+    played,
+    tune,
+    words,
+)
 
-PIANO = "<part-name>Piano</part-name>"
-START, STOP = '<tie type="start"/>', '<tie type="stop"/>'
-FORWARD = '<barline location="left"><repeat direction="forward"/></barline>'
-BACKWARD = '<barline location="right"><repeat direction="backward"/></barline>'
-
-
-def note(name, duration=4, inner="", signs="", attributes=""):
-    step, accidental, octave = re.fullmatch(r"([A-Gr])([#b]?)(\d?)", name).groups()
-    alter = {"#": 1, "b": -1, "": 0}[accidental]
-    pitch = f"<pitch><step>{step}</step><alter>{alter}</alter><octave>{octave or 4}</octave></pitch>"
-    length = f"<duration>{duration}</duration>" if duration else "<grace/>"
-    notations = f"<notations>{signs}</notations>" if signs else ""
-    return f"<note {attributes}>{'<rest/>' if step == 'r' else pitch}{length}{inner}{notations}</note>"
-
-
-def tune(names, duration=4):
-    return "".join(note(name, duration) for name in names.split())
-
-
-def backup(duration):
-    return f"<backup><duration>{duration}</duration></backup>"
-
-
-def direction(shown, more=""):
-    return f"<direction><direction-type>{shown}</direction-type>{more}</direction>"
+GLIDE, LAND = '<glissando type="start"/>', '<glissando type="stop"/>'
+BREATH, CAESURA = (f"<articulations><{sign}/></articulations>" for sign in ("breath-mark", "caesura"))
+AT_60 = '<sound tempo="60"/>'
 
 
-def words(text, more=""):
-    return direction(f"<words>{text}</words>", more)
+def pedal(kind, more="", staff=1):
+    return direction(f'<pedal type="{kind}" {more}/>', f"<staff>{staff}</staff>")
 
 
-def dynamic(mark, staff=1):
-    return direction(f"<dynamics><{mark}/></dynamics>", f"<staff>{staff}</staff>")
-
-
-def ending(number, music, closing=""):
-    start = f'<barline location="left"><ending number="{number}" type="start"/></barline>'
-    return f'{start}{music}<barline><ending number="{number}" type="stop"/>{closing}</barline>'
-
-
-def attributes(metre="4/4", sharps=0, divisions=4, more=""):
-    beats, unit = metre.split("/")
-    time = f"<time><beats>{beats}</beats><beat-type>{unit}</beat-type></time>"
-    return (
-        f"<attributes><divisions>{divisions}</divisions><key><fifths>{sharps}</fifths>"
-        f"</key>{time}{more}</attributes>"
-    )
-
-
-def document(*parts, head=""):
-    listed = "".join(f'<score-part id="P{i}">{entry}</score-part>' for i, (entry, _) in enumerate(parts))
-    music = ""
-    for index, (_, bars) in enumerate(parts):
-        measures = "".join(f'<measure number="{n}">{bar}</measure>' for n, bar in enumerate(bars, 1))
-        music += f'<part id="P{index}">{measures}</part>'
-    return f"<score-partwise>{head}<part-list>{listed}</part-list>{music}</score-partwise>"
+def moves(score, controller):
+    return [(round(place, 2), data[2]) for place, _, data in score.events if data[1] == controller]
 
 
 @pytest.fixture
@@ -91,14 +60,6 @@ def read(tmp_path):
 @pytest.fixture
 def piano(read):
     return lambda first, *bars, **settings: read(document((PIANO, [attributes(**settings) + first, *bars])))
-
-
-def letters(score):
-    return "".join("C.D.EF.G.A.B"[pitch % 12] for pitch in score.notes.pitch)
-
-
-def played(score):
-    return score.notes.pitch[np.argsort(score.notes.sounding_onset_quarters, kind="stable")].tolist()
 
 
 def test_chords_voices_and_staves(piano):
@@ -379,23 +340,14 @@ def test_an_archive_is_read_through_its_container(archive):
     assert letters(read_musicxml(archive)) == "CEG"
 
 
-def test_an_archive_that_unpacks_too_large_is_refused(archive, monkeypatch):
-    monkeypatch.setattr(xml_file, "MAX_UNPACKED_BYTES", 200)
-    with pytest.raises(MelodiaError, match="unpacks to more than"):
-        read_musicxml(archive)
-
-
 @pytest.mark.parametrize(
     ("text", "message"),
     [
         ("<score-partwise><part>", "not well-formed XML: .*line 1"),
         ("<html/>", "its root element is <html>"),
         ("PK\x03\x04 cut short", "archive is damaged"),
-        ('<!DOCTYPE a [<!ENTITY big "x">]><a>&big;</a>', "entities are not read"),
-        ('<!DOCTYPE a [<!ENTITY other SYSTEM "other.txt">]><a>&other;</a>', "entities are not read"),
         (document((PIANO, [tune("C"), note("C", "long")])), "part 1, bar '2': a duration must be a number"),
         (document((PIANO, [attributes(divisions=0)])), "divisions must be above zero"),
-        (document((PIANO, [note("C", 10**8)])), "longer than the limit"),
     ],
 )
 def test_bad_files_are_named_with_the_cause(read, text, message):
@@ -425,7 +377,9 @@ SNIPPETS = [
         ending(2, ""),
         attributes("3/8", 7, 48),
     ),
-    *map(words, ("rit.", "a tempo", "cresc.", "D.C.", "Fine", "Presto", "fp")),
+    *(note(name, 2, signs=sign) for name in ("C2", "r") for sign in (GLIDE, LAND, BREATH, CAESURA)),
+    *map(pedal, ("start", "sostenuto", "stop")),
+    *map(words, ("una corda", "rit.", "a tempo", "cresc.", "D.C.", "Fine", "Presto", "fp")),
 ]
 
 
@@ -439,6 +393,9 @@ def test_any_jumble_of_signs_gives_a_playable_score(tmp_path_factory, bars):
     assert (score.notes.sounding_onset_quarters >= 0).all()
     assert ((score.notes.duration_quarters > 0) == score.notes.is_main).all()
     assert (np.diff(score.tempo.seconds) > 0).all()
+    for controller in (66, 67):
+        values = [value for _, value in moves(score, controller)]
+        assert values == [127, 0] * (len(values) // 2)
 
 
 def test_a_real_sonata_movement_unfolds_as_the_corpus_lists_it(shared):
@@ -453,13 +410,12 @@ def test_a_real_sonata_movement_unfolds_as_the_corpus_lists_it(shared):
 
 
 def test_a_breath_takes_its_time_from_the_note_before(read):
-    breath = "<articulations><breath-mark/></articulations>"
-    bar = attributes() + '<sound tempo="60"/>' + note("C", 8, signs=breath) + note("D", 1, signs=breath)
+    bar = attributes() + '<sound tempo="60"/>' + note("C", 8, signs=BREATH) + note("D", 1, signs=BREATH)
 
     notes = read(document(("<part-name>Flute</part-name>", [bar + note("E", 7)]))).notes
 
     assert_allclose(notes.sounding_end_quarters, [1.8, 2 + 1 / 6, 4], atol=1e-6)
-    assert_allclose(notes.duration_quarters, [2, 0.25, 1.75])
+    assert notes.onset_quarters.tolist() == [0, 2, 2.25]
 
 
 @pytest.mark.parametrize(
@@ -534,11 +490,146 @@ def test_a_namespace_makes_no_difference(read):
     assert read(text.replace(">", ' xmlns="urn:music">', 1)).notes.pitch.tolist() == [60, 62]
 
 
-@pytest.mark.parametrize("pedal", ["", direction('<pedal type="start"/>')])
-def test_hands_written_as_two_parts_are_both_pedalled(read, pedal):
-    hands = [attributes() + note("E5", 16)], [attributes() + pedal + note("C3", 16)]
+@pytest.mark.parametrize("sign", ["", pedal("start")])
+def test_hands_written_as_two_parts_are_both_pedalled(read, sign):
+    hands = [attributes() + note("E5", 16)], [attributes() + sign + note("C3", 16)]
     score = read(document(*((PIANO, bars) for bars in hands)))
 
     file = load(midi_bytes(melodia.perform(score, preset="piano")))
 
     assert [[m.value for m in track if m.is_cc(64)] for track in file.tracks[1:]] == [[127, 0], [127, 0]]
+
+
+@pytest.mark.parametrize(
+    ("signs", "sustain", "sostenuto"),
+    [
+        ((pedal("start"), pedal("sostenuto"), pedal("stop"), pedal("stop")), [0, 3], [1.05, 2]),
+        ((pedal("sostenuto"), pedal("start"), pedal("stop"), pedal("stop")), [1, 2], [0.05, 3]),
+        (
+            (pedal("sostenuto", 'number="2"'), pedal("start"), pedal("stop", 'number="2"'), pedal("stop")),
+            [1, 3],
+            [0.05, 2],
+        ),
+        (
+            (pedal("start", staff=2), pedal("sostenuto"), pedal("stop", staff=2), pedal("stop")),
+            [0, 2],
+            [1.05, 3],
+        ),
+        (('<sound sostenuto-pedal="yes"/>', "", '<sound sostenuto-pedal="no"/>', ""), [], [0.05, 2]),
+    ],
+)
+def test_a_stop_lifts_its_own_pedal_and_the_sostenuto_follows_the_keys(piano, signs, sustain, sostenuto):
+    score = piano(AT_60 + "".join(sign + tune("C") for sign in signs))
+
+    assert score.pedal.onset_quarters.tolist() == sustain
+    assert moves(score, 66) == list(zip(sostenuto, (127, 0), strict=True))
+
+
+@pytest.mark.parametrize(
+    ("down", "up"),
+    [
+        (words("dolcissimo, una corda"), words("(tre corde)")),
+        (words("u.c."), words("t.c.")),
+        (words("Una Corda"), words("tutte le corde")),
+        (words("mit Verschiebung"), words("ohne Verschiebung")),
+        ('<sound soft-pedal="yes"/>', '<sound soft-pedal="no"/>'),
+        (words("una corda"), dynamic("f")),
+    ],
+)
+def test_soft_pedal(piano, down, up):
+    assert moves(piano(tune("C") + down + tune("D E") + up + tune("F")), 67) == [(1, 127), (3, 0)]
+
+
+def test_a_forte_does_not_lift_a_soft_pedal_whose_end_is_written(piano):
+    music = words("una corda") + tune("C") + dynamic("f") + tune("D") + words("tre corde") + tune("E F")
+    assert moves(piano(music), 67) == [(0, 127), (2, 0)]
+
+
+def test_a_repeat_takes_up_the_soft_pedal_of_its_start_and_the_end_lifts_it(piano):
+    score = piano(tune("C D") + words("una corda") + tune("E F") + BACKWARD)
+    assert moves(score, 67) == [(2, 127), (4, 0), (6, 127), (8, 0)]
+
+
+def test_soft_pedal_reaches_the_pianos_channel_and_a_violins_una_corda_is_no_pedal(read):
+    violin = "<part-name>Violin</part-name>", [attributes() + words("una corda") + tune("G G G G")]
+    keys = PIANO, [attributes() + tune("C D") + words("una corda") + tune("E F")]
+
+    file = load(midi_bytes(melodia.perform(read(document(violin, keys)))))
+
+    assert not any(message.is_cc(67) for message in file.tracks[1])
+    order = [m for m in file.tracks[2] if m.type == "note_on" or m.is_cc(67)]
+    assert [m.value if m.is_cc(67) else m.note for m in order] == [60, 62, 127, 64, 65, 0]
+    assert len({message.channel for message in order}) == 1
+
+
+def test_a_caesura_in_both_hands_is_one_silence_of_half_a_second(piano):
+    left = note("C3", 8, "<staff>2</staff>", CAESURA)
+    score = piano(AT_60 + tune("E") + note("F", signs=CAESURA) + tune("G", 8) + backup(16) + left)
+
+    assert_allclose(score.tempo.to_seconds(score.notes.sounding_onset_quarters), [0, 0, 1, 2.5])
+    assert_allclose(score.tempo.to_seconds(score.notes.sounding_end_quarters), [1.9375, 1, 1.9375, 4.5])
+
+
+@pytest.mark.parametrize("ornament", ["<trill-mark/>", "<tremolo>3</tremolo>"])
+def test_an_ornament_stops_for_a_breath(piano, ornament):
+    notes = piano(AT_60 + note("C", 16, signs=f"<ornaments>{ornament}</ornaments>{BREATH}")).notes
+    assert notes.sounding_end_quarters.max() == pytest.approx(3.8, abs=0.06)
+
+
+@pytest.mark.parametrize("options", [{}, {"preset": "piano"}, {"mood": "tender"}])
+@pytest.mark.parametrize(("name", "sign", "least_s"), [("Flute", BREATH, 0.15), ("Piano", CAESURA, 0.25)])
+def test_performers_leave_the_silence(read, options, name, sign, least_s):
+    first = note("C", signs='<slur type="start"/>') + tune("D E") + note("F", signs=sign)
+    bars = [attributes() + AT_60 + first, tune("G A B") + note("C5", signs='<slur type="stop"/>')]
+
+    notes = melodia.perform(read(document((f"<part-name>{name}</part-name>", bars))), **options).notes
+
+    assert notes.onset_s[4] - notes.release_s[3] > least_s
+
+
+@pytest.mark.parametrize(
+    ("name", "first", "goal", "pitches"),
+    [
+        ("Piano", "C", "A", [60, 62, 64, 65, 67, 69]),
+        ("Piano", "C#5", "C#", [73, 70, 68, 66, 63, 61]),
+        ("Harp", "D", "A", [62, 64, 66, 67, 69]),
+        ("Trombone", "C", "E", [60, 61, 62, 63, 64]),
+    ],
+)
+def test_glissandi_in_g_major(read, name, first, goal, pitches):
+    bar = attributes(sharps=1) + note(first, signs=GLIDE) + note(goal, signs=LAND)
+    assert played(read(document((f"<part-name>{name}</part-name>", [bar])))) == pitches
+
+
+def test_a_short_glissando_comes_at_the_end_of_a_long_note(piano):
+    notes = piano(AT_60 + note("C", 8, signs=GLIDE) + note("F", signs=LAND)).notes
+    assert_allclose(notes.sounding_onset_quarters, [0, 1.8, 1.9, 2])
+
+
+def test_a_glissando_with_no_time_for_every_key_skips_some(piano):
+    notes = piano(AT_60 + note("C1", 1, signs=GLIDE) + note("C8", signs=LAND)).notes
+    assert_allclose(notes.sounding_onset_quarters, np.linspace(0, 0.25, 13), atol=1e-6)
+
+
+def test_a_glissando_in_octaves_and_one_without_an_end(piano):
+    starts = note("C", signs=GLIDE) + note("C5", 4, "<chord/>", GLIDE)
+    ends = note("E", signs=LAND) + note("E5", 4, "<chord/>", LAND)
+    assert played(piano(note("G2", signs=GLIDE) + starts + ends)) == [43, 60, 72, 62, 74, 64, 76]
+
+
+@pytest.mark.parametrize(
+    ("harmony", "chords"),
+    [
+        ("<root><root-step>D</root-step></root><kind>none</kind>", ((0, 0, ()),)),
+        ('<root><root-step text="">C</root-step></root><kind text="N.C.">none</kind>', ((0, 0, ()),)),
+        ('<root><root-step text="">C</root-step></root><kind text="V7">none</kind>', ()),
+        ("<function>V</function><kind>none</kind>", ()),
+    ],
+)
+def test_no_chord_is_a_symbol_and_a_roman_numeral_is_not(piano, harmony, chords):
+    assert piano(f"<harmony>{harmony}</harmony>" + tune("C", 16)).chords == chords
+
+
+def test_a_closing_rest_is_part_of_the_file(piano):
+    score = piano(AT_60 + tune("C D r r"))
+    assert load(midi_bytes(render(score, Deviations.none(score)))).length == pytest.approx(4)

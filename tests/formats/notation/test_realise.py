@@ -3,7 +3,7 @@ import pytest
 
 from melodia.formats.notation.realise import realise
 from melodia.formats.notation.words import directions_in
-from melodia.formats.notation.written import Bar, Direction, Note, Sheet, Sign
+from melodia.formats.notation.written import Bar, Direction, Figure, Note, Ornament, Sheet, Sign
 from melodia.notes import Mark
 from melodia.score import Key, Part
 
@@ -120,3 +120,9 @@ def test_a_pedal_that_is_never_lifted_lasts_for_its_bar():
     bars = [bar() for _ in range(8)]
     bars[0].directions.append(Direction(1, Sign.PEDAL_DOWN))
     assert realise(Sheet(bars)).pedal.onset_quarters.tolist() == [1, 4]
+
+
+def test_an_ornament_finds_an_accidental_late_in_a_long_bar():
+    heads = [Note(offset, 1, 60, 0) for offset in range(2000)]
+    heads += [Note(2000, 1, 70, 6), Note(2001, 1, 69, 5, ornament=Ornament(Figure.INVERTED_MORDENT))]
+    assert realise(Sheet([Bar(2002, None, heads)])).notes.pitch[-3:].tolist() == [69, 69, 70]

@@ -7,13 +7,15 @@ from melodia.collector import collector_paused
 from melodia.errors import MelodiaError
 from melodia.files import read_text
 from melodia.formats.notation.kern.spines import Spine, assign_parts, rearranged
-from melodia.formats.notation.kern.tokens import read_token
+from melodia.formats.notation.kern.tokens import read_chord
+from melodia.formats.notation.limits import check_size
 from melodia.formats.notation.realise import realise
 from melodia.formats.notation.words import directions_in, mark_jumps
-from melodia.formats.notation.written import Bar, Direction, Lyric, Sheet, Sign, plain_line
-from melodia.score import MAX_BARS, MAX_NOTES, Key, Part, Score
+from melodia.formats.notation.written import Bar, Direction, Lyric, Note, Sheet, Sign, plain_line
+from melodia.score import Key, Part, Score
 
 MAX_SPINES = 256
+MAX_CELLS = 10_000_000
 _HAIRPINS = {"<": Sign.CRESCENDO, ">": Sign.DIMINUENDO, "[": Sign.HAIRPIN_END, "]": Sign.HAIRPIN_END}
 _PEDALS = {"*ped": Sign.PEDAL_DOWN, "*Xped": Sign.PEDAL_UP}
 _PHRASE_LEVEL = 5
@@ -22,16 +24,19 @@ _PHRASE_LEVEL = 5
 @collector_paused()
 def read_kern(path: Path) -> Score:
     """The score in a .krn file, with its repeats unfolded and its signs played out."""
-    reader = _Reader()
-    for line_number, line in enumerate(read_text(path).split("\n"), 1):
-        try:
-            reader.read(line.strip())
-        except MelodiaError as error:
-            raise MelodiaError(f"{path}:{line_number}: {error}") from error
+    text, reader, place = read_text(path), _Reader(), ""
     try:
+        if text.count("\n") + text.count("\t") > MAX_CELLS:
+            raise MelodiaError(f"more cells than the limit of {MAX_CELLS:,}")
+        check_size(notes=re.subn(r"[0-9]\.*[a-gA-G]", "", text)[1])
+        for line_number, line in enumerate(text.split("\n"), 1):
+            if line := line.strip():
+                place = f":{line_number}"
+                reader.read(line)
+        place = ""
         return realise(reader.sheet())
     except MelodiaError as error:
-        raise MelodiaError(f"{path}: {error}") from error
+        raise MelodiaError(f"{path}{place}: {error}") from error
 
 
 class _Reader:
@@ -52,12 +57,14 @@ class _Reader:
         return min((spine.free_at_quarters for spine in self.spines if spine.kind == "**kern"), default=0.0)
 
     def read(self, line: str) -> None:
-        tokens = [token.strip() for token in line.split("\t") if token.strip()]
+        tokens = list(filter(None, map(str.strip, line.split("\t"))))
+        if len(tokens) > MAX_SPINES:
+            raise MelodiaError(f"more spines than the limit of {MAX_SPINES}")
         if line.startswith("!"):
             self._read_comment(line, tokens)
         elif line.startswith("**") and not self.spines:
             self._start(tokens)
-        elif not tokens or not self.spines:
+        elif not self.spines:
             return
         elif len(tokens) != len(self.spines):
             raise MelodiaError(
@@ -69,10 +76,6 @@ class _Reader:
             self._read_bar_line(tokens[0])
         else:
             self._read_data(tokens)
-        if len(self.spines) > MAX_SPINES or len(self.bars) > MAX_BARS or self.note_count > MAX_NOTES:
-            raise MelodiaError(
-                f"over the limit of {MAX_SPINES} spines, {MAX_BARS:,} bars or {MAX_NOTES:,} notes"
-            )
 
     def sheet(self) -> Sheet:
         if not self.has_music:
@@ -162,13 +165,15 @@ class _Reader:
             bar.length_quarters = min((end for end in ends if end > latest_onset), default=max(ends))
             for spine in self.spines:
                 spine.free_at_quarters = max(round(spine.free_at_quarters - bar.length_quarters, 9), 0.0)
+            check_size(bars=len(self.bars))
             self.bars.append(Bar())
 
     def _read_data(self, tokens: list[str]) -> None:
         self.parts = self.parts or assign_parts(self.spines)
         bar = self.bars[-1]
         given = [(spine, token) for spine, token in zip(self.spines, tokens, strict=True) if token != "."]
-        at = max((spine.free_at_quarters for spine, _ in given if spine.kind == "**kern"), default=self.now)
+        free_at = [spine.free_at_quarters for spine, _ in given if spine.kind == "**kern"]
+        at = max(free_at) if free_at else self.now
         for spine, token in given:
             if spine.kind == "**kern":
                 self._read_chord(token, spine, at)
@@ -184,37 +189,31 @@ class _Reader:
 
     def _read_chord(self, text: str, spine: Spine, at: float) -> None:
         bar = self.bars[-1]
-        tokens = [read_token(token) for token in text.split() if token != "."]
-        quarters = next((token.quarters for token in tokens if token.quarters is not None), None)
-        if quarters is None:
-            raise MelodiaError(f"{text[:20]!r} has no length; write it like 4c")
+        quarters, notes, opened, closed = read_chord(text)
         spine.free_at_quarters = at + quarters
         spine.grace_rank = 0 if quarters else spine.grace_rank + 1
-        closed, opened = min(text.count(")"), 8), min(text.count("("), 8)
-        ends = tuple(max(spine.open_slurs - depth, 1) for depth in range(closed))
-        starts = tuple(max(spine.open_slurs - closed, 0) + depth + 1 for depth in range(opened))
-        spine.open_slurs = max(spine.open_slurs - closed, 0) + opened
-        marks = 0
-        for token in tokens:
-            marks |= token.note.marks if token.note else 0
-        for token in tokens:
-            if token.note:
-                placed = token.note._replace(
-                    offset_quarters=at,
-                    duration_quarters=quarters if token.quarters is None else token.quarters,
-                    part=spine.part,
-                    staff=spine.staff,
-                    voice=spine.voice,
-                    marks=marks,
+        starts, ends = spine.number_slurs(opened, closed) if opened or closed else ((), ())
+        for note in notes:
+            note = Note._make((at, *note[1:4], spine.part, spine.staff, spine.voice, *note[7:]))
+            if starts or ends or spine.grace_rank or note.starts_glissando or note.ends_glissando:
+                note = note._replace(
                     grace_rank=spine.grace_rank,
                     starts_slurs=starts,
                     ends_slurs=ends,
+                    starts_glissando=spine.voice * note.starts_glissando,
+                    ends_glissando=spine.voice * note.ends_glissando,
                 )
-                bar.notes.append(placed)
                 starts = ends = ()
-        self.note_count += len(tokens)
-        if ";" in text and not marks:
+            bar.notes.append(note)
+        self.note_count += len(notes)
+        check_size(notes=self.note_count)
+        if ";" in text and not (notes and notes[0].marks):
             bar.directions.append(Direction(at, Sign.FERMATA, quarters))
-        for sign, written, place in ((Sign.PHRASE_START, "{", at), (Sign.PHRASE_END, "}", at + quarters)):
-            if written in text:
-                bar.directions.append(Direction(place, sign, _PHRASE_LEVEL, spine.part, spine.staff))
+        if "," in text:
+            bar.directions.append(Direction(at + quarters, Sign.BREATH, 0.0, spine.part, spine.staff))
+        if "{" in text:
+            bar.directions.append(Direction(at, Sign.PHRASE_START, _PHRASE_LEVEL, spine.part, spine.staff))
+        if "}" in text:
+            bar.directions.append(
+                Direction(at + quarters, Sign.PHRASE_END, _PHRASE_LEVEL, spine.part, spine.staff)
+            )

@@ -57,6 +57,13 @@ class Spine:
         elif staff := re.match(r"\*staff([0-9]{1,3})", token):
             self.staff_label = int(staff[1])
 
+    def number_slurs(self, opened: int, closed: int) -> tuple[tuple[int, ...], tuple[int, ...]]:
+        """The slurs that start and end on the next chord, numbered by how deep they are nested."""
+        ends = tuple(max(self.open_slurs - depth, 1) for depth in range(closed))
+        outer = max(self.open_slurs - closed, 0)
+        self.open_slurs = outer + opened
+        return tuple(range(outer + 1, outer + opened + 1)), ends
+
 
 def assign_parts(spines: list[Spine]) -> list[Part]:
     """Give each spine its part, staff and voice. Columns run from the lowest staff to the highest."""

@@ -1,12 +1,16 @@
-"""One note or rest of the **kern notation, such as "[4.cc#'"."""
+"""One chord, note or rest of the **kern notation, such as "[4.cc#'"."""
 
 import re
-from functools import lru_cache
+from functools import lru_cache, reduce
+from operator import or_
 from typing import NamedTuple
 
 from melodia.errors import MelodiaError
+from melodia.formats.notation.limits import check_size
 from melodia.formats.notation.written import LETTERS, Figure, Note, Ornament, pitch_of
 from melodia.notes import Mark
+
+MOST_SLURS = 8  # that start or end on one chord
 
 _VALUE = re.compile(r"([0-9]{1,6})(?:%([0-9]{1,6}))?")
 _PITCH = re.compile(r"([a-gA-G])\1*")
@@ -24,20 +28,44 @@ _ORNAMENTS = {
 }
 
 
-class Token(NamedTuple):
-    """What a token says by itself."""
+class Chord(NamedTuple):
+    """What one cell of a **kern spine says by itself."""
 
+    quarters: float
+    notes: tuple[Note, ...]  # none for a rest; their place, voice and slurs are still to be filled in
+    opened_slurs: int
+    closed_slurs: int
+
+
+class _Token(NamedTuple):
     quarters: float | None  # None where a chord's later note leaves out its value
-    note: Note | None  # None for a rest; its place, voice and slurs are still to be filled in
+    note: Note | None
 
 
 @lru_cache(maxsize=4096)
-def read_token(text: str) -> Token:
-    """Parse one note or rest. Signs for beams, stems and layout are passed over."""
+def read_chord(text: str) -> Chord:
+    """Parse a cell. The articulation of one note is meant for all."""
+    check_size(notes=text.count(" "))
+    tokens = [_read_token(token) for token in text.split() if token != "."]
+    quarters = next((token.quarters for token in tokens if token.quarters is not None), None)
+    if quarters is None:
+        raise MelodiaError(f"{text[:20]!r} has no length; write it like 4c")
+    marks = reduce(or_, (note.marks for _, note in tokens if note), 0)
+    notes = (
+        note._replace(duration_quarters=quarters if own is None else own, marks=marks)
+        for own, note in tokens
+        if note
+    )
+    return Chord(quarters, tuple(notes), min(text.count("("), MOST_SLURS), min(text.count(")"), MOST_SLURS))
+
+
+@lru_cache(maxsize=4096)
+def _read_token(text: str) -> _Token:
+    """Signs for beams, stems and layout are passed over."""
     quarters = _quarters(text)
     spelled = _PITCH.search(text)
     if "r" in text or (not spelled and quarters is not None):
-        return Token(quarters, None)
+        return _Token(quarters, None)
     if not spelled:
         raise MelodiaError(f"{text[:20]!r} is neither a note nor a rest")
     letter, repeats = LETTERS.index(spelled[1].upper()), len(spelled[0])
@@ -55,8 +83,10 @@ def read_token(text: str) -> Token:
         ends_tie="]" in text or "_" in text,
         ornament=ornament,
         is_hidden="yy" in text,
+        starts_glissando="H" in text,
+        ends_glissando="h" in text,
     )
-    return Token(quarters, note)
+    return _Token(quarters, note)
 
 
 def _quarters(text: str) -> float | None:

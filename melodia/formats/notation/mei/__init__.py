@@ -8,6 +8,7 @@ from melodia.collector import collector_paused
 from melodia.errors import MelodiaError
 from melodia.files import read_bytes
 from melodia.formats.notation.instruments import SNARE_DRUM
+from melodia.formats.notation.limits import check_size
 from melodia.formats.notation.mei.controls import Controls, place_of
 from melodia.formats.notation.mei.layers import XML_ID, Anchor, Head, LayerReader, children
 from melodia.formats.notation.mei.staves import Staves
@@ -16,6 +17,7 @@ from melodia.formats.notation.words import turns_in
 from melodia.formats.notation.written import (
     Bar,
     Direction,
+    Note,
     Sheet,
     Sign,
     alter_in_key,
@@ -24,9 +26,8 @@ from melodia.formats.notation.written import (
     semitones_to_neighbour,
 )
 from melodia.formats.notation.xml_file import number, parse_xml
-from melodia.score import MAX_BARS, MAX_NOTES, Part, Score
+from melodia.score import Part, Score
 
-MAX_NESTING = 100
 _WRAPPERS = ("app", "choice", "subst", "ossia", "lem", "rdg", "corr", "sic", "reg", "orig", "add", "supplied")
 
 
@@ -35,26 +36,19 @@ def read_mei(path: Path) -> Score:
     """The score in an .mei file, with its repeats unfolded and its signs played out."""
     data = read_bytes(path)
     try:
-        root = parse_xml(data)
-        _drop_namespaces(root)
-        if root.tag != "mei" or root.find("music//score") is None:
-            raise MelodiaError("not an MEI score: it has no <score> in <music>")
-        reader = _Reader()
-        for score in root.iterfind("music//score"):
-            reader.read(score, ())
-        return realise(reader.sheet(root.find("meiHead/fileDesc/titleStmt/title")))
+        return realise(_sheet(parse_xml(data)))
     except MelodiaError as error:
         raise MelodiaError(f"{path}: {error}") from error
 
 
-def _drop_namespaces(root: Element) -> None:
-    level = [root]
-    for _ in range(MAX_NESTING):
-        for element in level:
-            element.tag = element.tag.rpartition("}")[2]
-        level = [child for element in level for child in element]
-    if level:
-        raise MelodiaError(f"elements are nested deeper than the limit of {MAX_NESTING}")
+def _sheet(root: Element) -> Sheet:
+    if root.tag != "mei" or root.find("music//score") is None:
+        raise MelodiaError("not an MEI score: it has no <score> in <music>")
+    check_size(notes=sum(1 for _ in root.iter("note")), bars=sum(1 for _ in root.iter("measure")))
+    reader = _Reader()
+    for score in root.iterfind("music//score"):
+        reader.read(score, ())
+    return reader.sheet(root.find("meiHead/fileDesc/titleStmt/title"))
 
 
 class _Reader:
@@ -96,7 +90,10 @@ class _Reader:
         self.anchors.pop("", None)
         controls = Controls(bars, self.beat_units, self.staves, self.heads, self.anchors)
         for element, bar_index in self.controls:
-            controls.apply(element, bar_index)
+            try:
+                controls.apply(element, bar_index)
+            except MelodiaError as error:
+                raise MelodiaError(f"bar {bar_index + 1}: {error}") from error
         _spell(self.heads, controls)
         for head in self.heads:
             if not 0 <= head.note.pitch <= 127:
@@ -110,7 +107,7 @@ class _Reader:
 
     def _read_measure(self, measure: Element) -> None:
         bar, index = self.bars[-1], len(self.bars) - 1
-        spans = list(measure.iter("tupletSpan"))
+        spans = {span.get("startid", "").lstrip("#"): span for span in measure.iter("tupletSpan")}
         bars_of_rest = 1
         for element in _unwrapped(measure):
             if element.tag == "staffDef":
@@ -130,8 +127,7 @@ class _Reader:
                 self.anchors |= reader.anchors
                 bar.length_quarters = max(bar.length_quarters, reader.at)
                 bars_of_rest = max(bars_of_rest, reader.bars_of_rest)
-        if len(self.heads) > MAX_NOTES:
-            raise MelodiaError(f"more notes than the limit of {MAX_NOTES:,}")
+                check_size(notes=len(self.heads))  # repeated bars add to those in the file
         beats, unit = self.staves.metre
         bar.length_quarters = bar.length_quarters or 4 * beats / unit
         left, right = measure.get("left"), measure.get("right")
@@ -139,8 +135,7 @@ class _Reader:
             self.bars[-2].repeat_times = 2
         bar.starts_repeat |= left in ("rptstart", "rptboth")
 
-        if len(self.bars) + bars_of_rest > MAX_BARS:
-            raise MelodiaError(f"more bars than the limit of {MAX_BARS:,}")
+        check_size(bars=index + bars_of_rest)
         self.bars += [Bar(bar.length_quarters, endings=bar.endings) for _ in range(bars_of_rest - 1)]
         self.bars[-1].repeat_times = 2 if right in ("rptend", "rptboth") else 0
         self.beat_units += [unit] * bars_of_rest
@@ -182,4 +177,4 @@ def _spell(heads: list[Head], controls: Controls) -> None:
                 ornament=note.ornament._replace(above_semitones=above, below_semitones=below)
             )
         pitch = SNARE_DRUM if note.is_drum else written + staff.transposition
-        head.note = note._replace(pitch=pitch, letter=(note.letter + staff.letter_shift) % 7)
+        head.note = Note._make((*note[:2], pitch, (note.letter + staff.letter_shift) % 7, *note[4:]))

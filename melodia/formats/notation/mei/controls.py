@@ -9,16 +9,22 @@ from xml.etree.ElementTree import Element
 
 from melodia.chord_symbols import parse_chord
 from melodia.errors import MelodiaError
-from melodia.formats.notation.mei.layers import ALTERS, Anchor, Head
+from melodia.formats.notation.mei.layers import ALTERS, MOST_SIGNS, Anchor, Head
 from melodia.formats.notation.mei.staves import Staves
-from melodia.formats.notation.words import directions_in, mark_jumps
+from melodia.formats.notation.words import mark_jumps, signs_in
 from melodia.formats.notation.written import EVERY_PART, Bar, Direction, Figure, Ornament, Sign
 from melodia.formats.notation.xml_file import number
 from melodia.notes import Mark
 from melodia.score import ChordSymbol
 
+MAX_NOTES_REACHED = 5_000_000  # by all signs together
 NEAR_QUARTERS = 0.02  # beats are written with few decimals
 _JUMPS = {"segno": "segno", "coda": "coda", "daCapo": "da capo", "dalSegno": "dal segno", "fine": "fine"}
+_PEDALS = {
+    "sustain": (Sign.PEDAL_DOWN, Sign.PEDAL_UP),
+    "sostenuto": (Sign.SOSTENUTO_DOWN, Sign.SOSTENUTO_UP),
+    "soft": (Sign.SOFT_DOWN, Sign.SOFT_UP),
+}
 _OCTAVES = {"8": 1, "15": 2, "22": 3}
 
 
@@ -30,7 +36,8 @@ class Controls:
     ):
         self.neighbour_alters: dict[Head, tuple[int | None, int | None]] = {}  # above and below an ornament
         self._bars, self._units, self._staves, self._anchors = bars, units, staves, anchors
-        self._slur_numbers = count()
+        self._line_numbers = count(1)
+        self._notes_reached = 0
         self._on_staff: dict[tuple[int, int], list[Head]] = defaultdict(list)
         for head in heads:
             self._on_staff[head.note.part, head.note.staff].append(head)
@@ -41,7 +48,7 @@ class Controls:
         start, end = self._start(element, bar_index), self._end(element, bar_index)
         bar = self._bars[start.bar]
         if tag in ("dynam", "dir", "tempo", "repeatMark"):
-            signs = [(direction.sign, direction.value) for direction in directions_in(text)] + _tempo(element)
+            signs = [*signs_in(text), *_tempo(element)]
             for sign, value in signs:
                 self._direct(element, start, sign, value)
             mark_jumps(text.strip() or _JUMPS.get(element.get("func", ""), ""), bar)
@@ -49,23 +56,26 @@ class Controls:
             self._direct(element, start, Sign.CRESCENDO if element.get("form") == "cres" else Sign.DIMINUENDO)
             if end:
                 self._direct(element, end, Sign.HAIRPIN_END)
-        elif tag == "pedal" and element.get("func", "sustain") == "sustain":
-            self._direct(element, start, Sign.PEDAL_UP if element.get("dir") == "up" else Sign.PEDAL_DOWN)
+        elif tag == "pedal" and (func := element.get("func", "sustain")) in _PEDALS:
+            press, lift = _PEDALS[func]
+            self._direct(element, start, lift if element.get("dir") == "up" else press)
             if end:
-                self._direct(element, end, Sign.PEDAL_UP)
+                self._direct(element, end, lift)
+        elif tag in ("breath", "caesura"):
+            self._pause(element, start, Sign.BREATH if tag == "breath" else Sign.CAESURA)
         elif tag == "fermata" and not start.heads:
             self._direct(element, start, Sign.FERMATA, start.duration_quarters)
         elif tag == "harm":
             with suppress(MelodiaError):  # figured bass and Roman numerals are not chord symbols
-                if chord := parse_chord(text.strip()):
-                    bar.chords.append(ChordSymbol(start.offset_quarters, chord.root, chord.intervals))
+                chord = parse_chord(text.strip())
+                bar.chords.append(ChordSymbol(start.offset_quarters, chord.root, chord.intervals))
         elif tag == "octave" and end:
             shift = _OCTAVES.get(element.get("dis", ""), 0) * (
                 -1 if element.get("dis.place") == "below" else 1
             )
             for head in self._between(element, start, end):
                 head.octave_shift = shift if head.octave_shift is None else head.octave_shift
-        elif tag in ("tie", "slur", "phrase"):
+        elif tag in ("tie", "slur", "phrase", "gliss"):
             self._join(tag, start.heads, end.heads if end else [])
         else:
             self._decorate(element, start)
@@ -76,15 +86,30 @@ class Controls:
                 head.note = head.note._replace(starts_tie=True)
             for head in lasts:
                 head.note = head.note._replace(ends_tie=True)
+        elif tag == "gliss":
+            for first, last in zip(firsts, lasts, strict=False):
+                first.note = first.note._replace(starts_glissando=(line := next(self._line_numbers)))
+                last.note = last.note._replace(ends_glissando=line)
         elif firsts and lasts:
-            slur, first, last = next(self._slur_numbers), firsts[0], lasts[0]
-            first.note = first.note._replace(starts_slurs=(*first.note.starts_slurs, slur))
-            last.note = last.note._replace(ends_slurs=(*last.note.ends_slurs, slur))
+            slur, first, last = next(self._line_numbers), firsts[0], lasts[0]
+            first.note = first.note._replace(starts_slurs=(*first.note.starts_slurs[:MOST_SIGNS], slur))
+            last.note = last.note._replace(ends_slurs=(*last.note.ends_slurs[:MOST_SIGNS], slur))
+
+    def _pause(self, element: Element, start: Anchor, sign: Sign) -> None:
+        """A pause comes after the note that it points at, or that was struck last before its beat."""
+        place = start.offset_quarters + start.duration_quarters
+        heads = self._heads_of(element, start)
+        if not start.duration_quarters:
+            struck = bisect_left(heads, (start.bar, place - NEAR_QUARTERS), key=place_of)
+            if struck and (before := heads[struck - 1]).bar == start.bar:
+                place = before.note.offset_quarters + before.note.duration_quarters
+        part, staff = (heads[0].note.part, heads[0].note.staff) if heads else (EVERY_PART, 0)
+        self._bars[start.bar].directions.append(Direction(place, sign, 0.0, part, staff))
 
     def _decorate(self, element: Element, start: Anchor) -> None:
         if element.tag in ("fermata", "arpeg") and element.get("order") != "nonarp":
             mark = int(Mark.FERMATA if element.tag == "fermata" else Mark.ARPEGGIO)
-            listed = [self._anchors.get(name.lstrip("#")) for name in element.get("plist", "").split()]
+            listed = [self._pointed(name) for name in element.get("plist", "").split()]
             for head in [head for anchor in filter(None, listed) for head in anchor.heads] or start.heads:
                 head.note = head.note._replace(
                     marks=head.note.marks | mark, rolls_down=element.get("order") == "down"
@@ -105,11 +130,11 @@ class Controls:
         ]
 
     def _start(self, element: Element, bar_index: int) -> Anchor:
-        pointed = self._anchors.get(element.get("startid", "").lstrip("#"))
+        pointed = self._pointed(element.get("startid", ""))
         return pointed or self._at_beat(element, bar_index, number(element.get("tstamp"), "a tstamp", 1))
 
     def _end(self, element: Element, bar_index: int) -> Anchor | None:
-        pointed = self._anchors.get(element.get("endid", "").lstrip("#"))
+        pointed = self._pointed(element.get("endid", ""))
         stamp = re.fullmatch(r"(?:([0-9]{1,6})m\s*\+\s*)?([0-9.]+)", element.get("tstamp2", ""))
         if pointed or not stamp:
             return pointed
@@ -126,16 +151,31 @@ class Controls:
 
     def _between(self, element: Element, first: Anchor, last: Anchor) -> list[Head]:
         """The notes on an event's staff from one place to another."""
-        if labels := element.get("staff", "").split():
-            heads = self._on_staff[self._staves[labels[0]].part, self._staves[labels[0]].number]
-        else:
-            heads = self._on_staff[first.heads[0].note.part, first.heads[0].note.staff] if first.heads else []
+        heads = self._heads_of(element, first)
         places = (
             (first.bar, first.offset_quarters - NEAR_QUARTERS),
             (last.bar, last.offset_quarters + NEAR_QUARTERS),
         )
         start, stop = (bisect_left(heads, place, key=place_of) for place in places)
+        self._reach(stop - start)
         return heads[start:stop]
+
+    def _heads_of(self, element: Element, start: Anchor) -> list[Head]:
+        """All notes on an event's staff."""
+        if labels := element.get("staff", "").split():
+            return self._on_staff[self._staves[labels[0]].part, self._staves[labels[0]].number]
+        return self._on_staff[start.heads[0].note.part, start.heads[0].note.staff] if start.heads else []
+
+    def _pointed(self, reference: str) -> Anchor | None:
+        anchor = self._anchors.get(reference.lstrip("#"))
+        self._reach(len(anchor.heads) if anchor else 0)
+        return anchor
+
+    def _reach(self, notes: int) -> None:
+        """Many signs that each reach many notes would take for ever."""
+        self._notes_reached += max(notes, 0)
+        if self._notes_reached > MAX_NOTES_REACHED:
+            raise MelodiaError(f"its signs reach more notes than the limit of {MAX_NOTES_REACHED:,}")
 
 
 def place_of(head: Head) -> tuple[int, float]:

@@ -1,10 +1,11 @@
 """What MEI's score and staff definitions put in force, and which staves make one instrument."""
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from melodia.formats.notation.instruments import part_named
+from melodia.formats.notation.limits import check_size
 from melodia.formats.notation.written import Bar, concert_sharps
 from melodia.formats.notation.xml_file import number
 from melodia.score import Key, Part
@@ -12,8 +13,7 @@ from melodia.score import Key, Part
 _SYMBOLS = {"common": (4, 4), "cut": (2, 2)}
 
 
-@dataclass
-class Staff:
+class Staff(NamedTuple):
     """One staff."""
 
     part: int
@@ -38,6 +38,7 @@ class Staves:
         if label not in self._staves:
             self.parts = self.parts or [Part()]
             self._staves[label] = Staff(0, min(len(self._staves) + 1, 2), self._sharps)
+            check_size(parts=len(self._staves))
         return self._staves[label]
 
     def define(self, definition: Element, bar: Bar) -> None:
@@ -52,11 +53,11 @@ class Staves:
             if label not in self._staves:
                 self._add_part([element], [element])
             staff = self._staves[label]
-            staff.transposition = int(
-                number(element.get("trans.semi"), "a transposition", staff.transposition)
+            self._staves[label] = staff._replace(
+                transposition=int(number(element.get("trans.semi"), "a transposition", staff.transposition)),
+                letter_shift=int(number(element.get("trans.diat"), "a transposition", staff.letter_shift)),
+                is_drums=staff.is_drums or _setting(element, "clef", "shape", "clef") == "perc",
             )
-            staff.letter_shift = int(number(element.get("trans.diat"), "a transposition", staff.letter_shift))
-            staff.is_drums |= _setting(element, "clef", "shape", "clef") == "perc"
             self.change(element, bar, label)
 
     def change(self, holder: Element, bar: Bar, label: str | None) -> None:
@@ -77,10 +78,9 @@ class Staves:
         )
         if signature:
             sharps = int(signature[1]) * (-1 if signature[2] == "f" else 1)
-            staves = list(self._staves.values()) if label is None else [self[label]]
             self._sharps = sharps if label is None else self._sharps
-            for staff in staves:
-                staff.sharps = sharps
+            for each in self._staves if label is None else [label]:
+                self._staves[each] = self[each]._replace(sharps=sharps)
             transposition = 0 if label is None else self[label].transposition
             is_minor = _setting(holder, "keySig", "mode", "key") == "minor"
             if not bar.keys or (sharps and not transposition % 12 and sharps != bar.keys[0].sharps):
@@ -95,6 +95,7 @@ class Staves:
             self._staves[staff.get("n", "")] = Staff(len(self.parts), index + 1, self._sharps)
         name = next(filter(None, map(_label, described)), "")
         self.parts.append(part_named(name, program))
+        check_size(parts=len(self._staves))
 
 
 def _is_one_instrument(group: Element, staves: list[Element]) -> bool:

@@ -6,9 +6,10 @@ from xml.etree.ElementTree import Element
 from melodia.collector import collector_paused
 from melodia.errors import MelodiaError
 from melodia.files import read_bytes
+from melodia.formats.notation.limits import check_size
 from melodia.formats.notation.musicxml.instruments import instrument_of
 from melodia.formats.notation.musicxml.part import PartReader
-from melodia.formats.notation.realise import check_part_count, realise
+from melodia.formats.notation.realise import realise
 from melodia.formats.notation.written import Bar, Sheet, plain_line, written_metres
 from melodia.formats.notation.xml_file import parse_xml, unpack_mxl
 from melodia.score import Part, Score
@@ -27,9 +28,7 @@ def read_musicxml(path: Path) -> Score:
 
 
 def _sheet(root: Element) -> Sheet:
-    if "}score-" in root.tag:  # MusicXML has no namespace, but XML tools add one
-        for element in root.iter():
-            element.tag = element.tag.rpartition("}")[2]
+    check_size(notes=sum(1 for _ in root.iter("pitch")))
     measures = _measures_by_part(root)
     listed = {entry.get("id", ""): entry for entry in root.iterfind("part-list/score-part")}
     instruments = [instrument_of(listed.get(name, Element("score-part"))) for name in measures]
@@ -38,11 +37,13 @@ def _sheet(root: Element) -> Sheet:
     bars = [Bar() for _ in range(max(map(len, measures.values()), default=0))]
     parts: list[Part] = []
     notices: list[str] = []
+    note_count = 0
     for index, (instrument, own) in enumerate(zip(instruments, measures.values(), strict=True)):
         reader = PartReader(index, instrument, plays_cues=plays_cues)
         for bar, (label, measure) in zip(bars, own, strict=False):
             try:
-                reader.read(measure, bar)
+                note_count += reader.read(measure, bar)
+                check_size(notes=note_count)  # bar repeats add to those in the file
             except MelodiaError as error:
                 raise MelodiaError(f"part {index + 1}, bar {label[:12]!r}: {error}") from error
         parts.append(instrument.part)
@@ -59,14 +60,15 @@ def _measures_by_part(root: Element) -> dict[str, list[tuple[str, Element]]]:
             name = part.get("id", "")
             own = [(measure.get("number", ""), measure) for measure in part.iterfind("measure")]
             measures[f"{name} {len(measures)}" if name in measures else name] = own
+            check_size(parts=len(measures), bars=len(own))
     elif root.tag == "score-timewise":
         for index, measure in enumerate(root.iterfind("measure")):
             for part in measure.iterfind("part"):
                 own = measures.setdefault(part.get("id", ""), [])
-                check_part_count(len(measures))
+                check_size(parts=len(measures), bars=index + 1)
                 own += [("", Element("part"))] * (index - len(own)) + [(measure.get("number", ""), part)]
     else:
-        name = root.tag.rpartition("}")[2][:40]
+        name = root.tag[:40]
         advice = "; name an MEI file .mei" if name == "mei" else ""
         raise MelodiaError(f"not a MusicXML score: its root element is <{name}>{advice}")
     return measures

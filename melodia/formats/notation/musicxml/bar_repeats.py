@@ -2,11 +2,10 @@
 
 from xml.etree.ElementTree import Element
 
-from melodia.errors import MelodiaError
 from melodia.formats.notation.written import Note
 from melodia.formats.notation.xml_file import number
-from melodia.score import MAX_NOTES
 
+MOST_STAVES = 8
 _EVERY_STAFF = 0
 
 
@@ -16,12 +15,12 @@ class BarRepeats:
     def __init__(self) -> None:
         self._bars_back: dict[int, int] = {}  # by staff
         self._earlier: list[list[Note]] = []
-        self._added = 0
 
     def read_styles(self, attributes: Element) -> None:
         """Start and stop repeating."""
         for style in attributes.iterfind("measure-style[measure-repeat]"):
             staff, sign = int(number(style.get("number"), "a staff")), style.findall("measure-repeat")[0]
+            staff = min(max(staff, _EVERY_STAFF), MOST_STAVES)
             if sign.get("type") == "start":
                 self._bars_back[staff] = int(number(sign.text, "a bar repeat's length", 1))
             elif staff == _EVERY_STAFF:
@@ -35,9 +34,6 @@ class BarRepeats:
         for staff, back in self._bars_back.items():
             if 0 < back <= len(self._earlier) and not _on_staff(written + added, staff):
                 added += _on_staff(self._earlier[-back], staff)
-        self._added += len(added)
-        if self._added > MAX_NOTES:
-            raise MelodiaError(f"with its repeated bars, more notes than the limit of {MAX_NOTES:,}")
         self._earlier.append(written + added)
         return added
 

@@ -7,7 +7,8 @@ from xml.etree.ElementTree import Element
 from melodia.chord_symbols import parse_chord, pitch_class
 from melodia.errors import MelodiaError
 from melodia.formats.notation.musicxml.notations import TYPE_QUARTERS
-from melodia.formats.notation.words import directions_in, mark_jumps
+from melodia.formats.notation.musicxml.pedal_lines import PedalLines
+from melodia.formats.notation.words import mark_jumps, signs_in
 from melodia.formats.notation.written import Bar, Direction, Sign
 from melodia.formats.notation.xml_file import number
 from melodia.level import velocity_to_db
@@ -16,11 +17,10 @@ from melodia.score import ChordSymbol
 FORTE_VELOCITY = 90  # <sound dynamics> is a percentage of this
 
 _WEDGES = {"crescendo": Sign.CRESCENDO, "diminuendo": Sign.DIMINUENDO, "stop": Sign.HAIRPIN_END}
-_PEDALS = {
-    "start": Sign.PEDAL_DOWN,
-    "change": Sign.PEDAL_DOWN,
-    "resume": Sign.PEDAL_DOWN,
-    "stop": Sign.PEDAL_UP,
+_PEDAL_HINTS = {
+    "damper-pedal": (Sign.PEDAL_DOWN, Sign.PEDAL_UP),
+    "sostenuto-pedal": (Sign.SOSTENUTO_DOWN, Sign.SOSTENUTO_UP),
+    "soft-pedal": (Sign.SOFT_DOWN, Sign.SOFT_UP),
 }
 _KINDS = {
     "major": "",
@@ -51,12 +51,12 @@ _KINDS = {
 }
 
 
-def read_direction(element: Element, bar: Bar, offset_quarters: float, part: int) -> None:
+def read_direction(element: Element, bar: Bar, offset_quarters: float, part: int, pedals: PedalLines) -> None:
     """Add what a <direction> or a lone <sound> says to its bar."""
     staff = int(number(element.findtext("staff"), "a staff", 1))
     signs: list[tuple[Sign, float]] = []
     texts, words = [], ""
-    for sign in element.iterfind("direction-type/*"):
+    for sign in [sign for shown in element.findall("direction-type") for sign in shown[:]]:
         kind = sign.get("type", "")
         if sign.tag == "words":
             words += f"{sign.text or ''} "
@@ -64,14 +64,14 @@ def read_direction(element: Element, bar: Bar, offset_quarters: float, part: int
             texts.append(dynamics_text(sign))
         elif sign.tag == "wedge" and kind in _WEDGES:
             signs.append((_WEDGES[kind], 0.0))
-        elif sign.tag == "pedal" and kind in _PEDALS:
-            signs.append((_PEDALS[kind], 0.0))
+        elif sign.tag == "pedal" and (move := pedals.sign_of(sign, staff)):
+            signs.append((move, 0.0))
         elif sign.tag == "metronome":
             signs += _metronome(sign)
         elif sign.tag in ("segno", "coda"):
             words += " \U0001d10b " if sign.tag == "segno" else " \U0001d10c "
     for text in filter(None, [*texts, words]):
-        signs += [(direction.sign, direction.value) for direction in directions_in(text)]
+        signs += signs_in(text)
     sound = element if element.tag == "sound" else element.find("sound")
     if not (sound is not None and _read_jumps(sound, bar)) and words:
         mark_jumps(words, bar)
@@ -105,8 +105,9 @@ def _with_playback(
         signs = [*(sign for sign in signs if sign[0] is not Sign.TEMPO), (Sign.TEMPO, tempo)]
     if not is_shown and not written and (percent := _hint(sound, "dynamics")) > 0:
         signs.append((Sign.DYNAMIC, float(velocity_to_db(min(percent * FORTE_VELOCITY / 100, 127)))))
-    if (pedal := sound.get("damper-pedal")) and not written & {Sign.PEDAL_DOWN, Sign.PEDAL_UP}:
-        signs.append((Sign.PEDAL_UP if pedal in ("no", "0") else Sign.PEDAL_DOWN, 0.0))
+    for name, (press, lift) in _PEDAL_HINTS.items():
+        if (depth := sound.get(name)) and not written & {press, lift}:
+            signs.append((press if depth == "yes" or _hint(sound, name) > 0 else lift, 0.0))
     return signs
 
 
@@ -131,8 +132,16 @@ def _read_jumps(sound: Element, bar: Bar) -> bool:
 
 
 def chord_symbol(harmony: Element, offset_quarters: float, transposition: int) -> ChordSymbol | None:
-    """The chord of a <harmony>; None for N.C., Roman numerals and kinds that name no triad."""
+    """The chord of a <harmony>; None for Roman numerals and kinds that name no triad."""
     step, kind = harmony.findtext("root/root-step", "").strip(), harmony.findtext("kind", "").strip()
+    if kind == "none":  # MuseScore also gives this kind to Roman numerals, and to text that it cannot parse
+        shown = harmony.findall("kind")[0].get("text", "")
+        is_numeral = harmony.find("function") is not None or harmony.find("numeral") is not None
+        return (
+            None
+            if is_numeral or (shown and not _names_no_chord(shown))
+            else ChordSymbol(offset_quarters, 0, ())
+        )
     if step.upper() not in tuple("ABCDEFG") or kind not in _KINDS:
         return None
     symbol = f"C{_KINDS[kind]}"
@@ -150,5 +159,10 @@ def chord_symbol(harmony: Element, offset_quarters: float, transposition: int) -
         + round(number(harmony.findtext("root/root-alter"), "an accidental"))
         + transposition
     )
-    chord = parse_chord(symbol)
-    return chord and ChordSymbol(offset_quarters, root % 12, chord.intervals)
+    return ChordSymbol(offset_quarters, root % 12, parse_chord(symbol).intervals)
+
+
+def _names_no_chord(text: str) -> bool:
+    with suppress(MelodiaError):
+        return not parse_chord(text.strip("() ")).intervals
+    return False

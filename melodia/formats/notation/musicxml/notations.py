@@ -1,4 +1,4 @@
-"""The signs attached to a MusicXML note: ties, slurs, articulations and ornaments."""
+"""The signs attached to a MusicXML note: ties, slurs, glissandi, articulations and ornaments."""
 
 from xml.etree.ElementTree import Element
 
@@ -40,16 +40,16 @@ def with_notations(note: Note, element: Element) -> Note:
     """The note with the signs in its <notations>."""
     marks, rolls_down = 0, False
     starts_tie, ends_tie = note.starts_tie, note.ends_tie
-    starts_slurs: tuple[int, ...] = ()
-    ends_slurs: tuple[int, ...] = ()
+    slurs: dict[str | None, list[int]] = {"start": [], "stop": []}
+    glissandi: dict[str | None, int] = {}
     ornaments: list[Element] = []
     for notations in element.findall("notations"):
         for sign in notations:
             tag, kind = sign.tag, sign.get("type")
             if tag == "slur":
-                slur = (int(number(sign.get("number"), "a slur's number", 1)),)
-                starts_slurs += slur if kind == "start" else ()
-                ends_slurs += slur if kind == "stop" else ()
+                slurs.get(kind, []).append(int(number(sign.get("number"), "a slur's number", 1)))
+            elif tag in ("glissando", "slide"):
+                glissandi[kind] = int(number(sign.get("number"), "a glissando's number", 1))
             elif tag == "tied":
                 starts_tie, ends_tie = starts_tie or kind == "start", ends_tie or kind == "stop"
             elif tag == "ornaments":
@@ -62,10 +62,12 @@ def with_notations(note: Note, element: Element) -> Note:
         marks=marks,
         starts_tie=starts_tie,
         ends_tie=ends_tie,
-        starts_slurs=starts_slurs,
-        ends_slurs=ends_slurs,
+        starts_slurs=tuple(slurs["start"]),
+        ends_slurs=tuple(slurs["stop"]),
         ornament=_ornament(ornaments, element) if ornaments else None,
         rolls_down=rolls_down,
+        starts_glissando=glissandi.get("start", 0),
+        ends_glissando=glissandi.get("stop", 0),
     )
 
 

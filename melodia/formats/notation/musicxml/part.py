@@ -2,17 +2,19 @@
 
 import re
 from fractions import Fraction
+from functools import lru_cache
 from xml.etree.ElementTree import Element
 
 from melodia.errors import MelodiaError
-from melodia.formats.notation.musicxml.bar_repeats import BarRepeats
+from melodia.formats.notation.musicxml.bar_repeats import MOST_STAVES, BarRepeats
 from melodia.formats.notation.musicxml.cursor import Cursor
 from melodia.formats.notation.musicxml.directions import chord_symbol, dynamics_text, read_direction
 from melodia.formats.notation.musicxml.instruments import Instrument
 from melodia.formats.notation.musicxml.notations import TYPE_QUARTERS, with_notations
+from melodia.formats.notation.musicxml.pedal_lines import PedalLines
 from melodia.formats.notation.words import directions_in, turns_in
 from melodia.formats.notation.written import (
-    LETTERS,
+    LETTER_INDEX,
     TREMOLOS,
     Bar,
     Direction,
@@ -26,9 +28,8 @@ from melodia.formats.notation.xml_file import number
 from melodia.notes import Mark
 from melodia.score import Key
 
-MOST_STAVES = 8
 FINEST_EXACT_DIVISIONS = 24  # a file with fewer chose them to fit its tuplets
-_LETTERS = {letter: index for index, letter in enumerate(LETTERS)}
+_PAUSES = {"breath-mark": Sign.BREATH, "caesura": Sign.CAESURA}
 _WHOLE_CHORD = int(Mark.STACCATO | Mark.TENUTO | Mark.ACCENT | Mark.FERMATA)
 
 
@@ -44,18 +45,19 @@ class PartReader:
         self._transposition = self._letter_shift = 0
         self._endings: tuple[int, ...] = ()
         self._voices: dict[str, int] = {}
-        self._cursor, self._bar_repeats = Cursor(), BarRepeats()
+        self._cursor, self._bar_repeats, self._pedals = Cursor(), BarRepeats(), PedalLines()
         self._chord_at = 0.0
         self._next_starts_repeat = False
         self._chord_start = 0  # where the latest chord starts in its bar's notes
         self._grace_ranks: dict[tuple[int, float], int] = {}
+        self._keys: dict[float, Key] = {}  # of the bar, by place
 
-    def read(self, measure: Element, bar: Bar) -> None:
-        """Add this part's music to a bar."""
+    def read(self, measure: Element, bar: Bar) -> int:
+        """Add this part's music to a bar, and tell how many notes that is."""
         self._cursor, self._chord_at, self._chord_start, self._grace_ranks = Cursor(), 0.0, len(bar.notes), {}
         bar.starts_repeat, self._next_starts_repeat = bar.starts_repeat or self._next_starts_repeat, False
         bar.endings = bar.endings or self._endings
-        first_note = len(bar.notes)
+        first_note, self._keys = len(bar.notes), {key.onset_quarters: key for key in bar.keys}
         for element in measure:
             tag = element.tag
             if tag == "note":
@@ -65,7 +67,7 @@ class PartReader:
             elif tag == "forward":
                 self._cursor.move(self._duration(element))
             elif tag in ("direction", "sound"):
-                read_direction(element, bar, self._place_of(element), self._index)
+                read_direction(element, bar, self._place_of(element), self._index, self._pedals)
             elif tag == "attributes":
                 self._read_attributes(element, bar)
             elif tag == "barline":
@@ -76,8 +78,10 @@ class PartReader:
                 bar.chords.append(chord)
         repeated = self._bar_repeats.filling(bar.notes[first_note:])
         bar.notes += repeated
+        bar.keys = list(self._keys.values())
         ends = (note.offset_quarters + note.duration_quarters for note in repeated)
         bar.length_quarters = max(bar.length_quarters, self._cursor.reach, *ends)
+        return len(bar.notes) - first_note
 
     def _duration(self, element: Element) -> float:
         return number(element.findtext("duration"), "a duration") / self._divisions
@@ -104,11 +108,16 @@ class PartReader:
             self._chord_at, self._chord_start = self._cursor.at, len(bar.notes)
             self._cursor.advance(counted, duration)
         at = self._chord_at
-        staff = min(max(int(number(element.findtext("staff"), "a staff", 1)), 1), MOST_STAVES)
+        staff = _staff(element.findtext("staff"))
         has_notations = element.find("notations") is not None
         if has_notations:
-            for dynamics in element.iterfind("notations/dynamics"):
+            for dynamics in element.iter("dynamics"):
                 bar.directions += directions_in(dynamics_text(dynamics), at, self._index, staff)
+            for articulations in element.iter("articulations"):
+                pauses = (_PAUSES[sign.tag] for sign in articulations if sign.tag in _PAUSES)
+                bar.directions += [
+                    Direction(at + duration, pause, 0.0, self._index, staff) for pause in pauses
+                ]
         if element.find("rest") is not None:
             if has_notations and element.find("notations/fermata") is not None:
                 bar.directions.append(Direction(at, Sign.FERMATA, duration))
@@ -123,20 +132,21 @@ class PartReader:
         rank = 0
         if is_grace:
             rank = self._grace_ranks[voice, at] = self._grace_ranks.get((voice, at), 0) + starts_chord
-        ties = [tie.get("type") for tie in element.findall("tie")]
-        note = Note(
-            *(at, duration, pitch, letter, self._index, staff, voice),
-            starts_tie="start" in ties,
-            ends_tie="stop" in ties,
-            grace_rank=rank,
-            is_drum=is_drum,
-            is_hidden=element.get("print-object") == "no",
-            is_muted=number(element.get("dynamics"), "a dynamic level", 1) == 0,
-        )
+        note = Note(at, duration, pitch, letter, self._index, staff, voice)
+        ties, is_hidden = element.findall("tie"), element.get("print-object") == "no"
+        is_muted = number(element.get("dynamics"), "a dynamic level", 1) == 0
+        if ties or rank or is_drum or is_hidden or is_muted:
+            kinds = [tie.get("type") for tie in ties]
+            note = note._replace(
+                starts_tie="start" in kinds,
+                ends_tie="stop" in kinds,
+                grace_rank=rank,
+                is_drum=is_drum,
+                is_hidden=is_hidden,
+                is_muted=is_muted,
+            )
         if has_notations:
             note = with_notations(note, element)
-            if element.find("notations/articulations/breath-mark") is not None:
-                bar.directions.append(Direction(at + duration, Sign.BREATH, part=self._index, staff=staff))
         if not starts_chord and self._chord_start < len(bar.notes):
             note = _shared_with_chord(note, bar.notes, self._chord_start)
         bar.notes.append(note)
@@ -168,14 +178,8 @@ class PartReader:
             if element.find("unpitched") is None:
                 raise MelodiaError("a note has no pitch and is not a rest")
             return self._instrument.drum_key(element), 0, True
-        step = pitch.findtext("step", "").strip().upper()
-        if step not in _LETTERS:
-            raise MelodiaError(f"a note's step must be a letter from A to G, not {step[:12]!r}")
-        letter = _LETTERS[step]
-        octave = int(number(pitch.findtext("octave"), "an octave", 4))
-        alter = round(number(pitch.findtext("alter"), "an accidental"))
-        key = pitch_of(letter, octave, alter) + self._transposition
-        return key, (letter + self._letter_shift) % 7, self._instrument.is_kit
+        key, letter = _spelled(pitch.findtext("step", ""), pitch.findtext("alter"), pitch.findtext("octave"))
+        return key + self._transposition, (letter + self._letter_shift) % 7, self._instrument.is_kit
 
     def _read_attributes(self, element: Element, bar: Bar) -> None:
         self._divisions = number(element.findtext("divisions"), "divisions", self._divisions)
@@ -198,10 +202,9 @@ class PartReader:
             written = int(number(element.findtext("key/fifths"), "a key signature"))
             sharps = concert_sharps(written, self._transposition)
             key = Key(self._cursor.at, sharps, element.findtext("key/mode") in ("minor", "aeolian"))
-            others = [other for other in bar.keys if other.onset_quarters != self._cursor.at]
             # Horns and trumpets are often written without a signature, so a part in C has the last word.
-            if len(others) == len(bar.keys) or (self._transposition % 12 == 0 and sharps):
-                bar.keys = [*others, key]
+            if key.onset_quarters not in self._keys or (self._transposition % 12 == 0 and sharps):
+                self._keys[key.onset_quarters] = key
 
     def _read_barline(self, element: Element, bar: Bar) -> None:
         is_left = element.get("location") == "left"
@@ -225,6 +228,22 @@ class PartReader:
                 bar.coda = True
         if bar.repeat_times and not is_left:
             self._endings = ()
+
+
+@lru_cache(maxsize=64)
+def _staff(text: str | None) -> int:
+    return min(max(int(number(text, "a staff", 1)), 1), MOST_STAVES)
+
+
+@lru_cache(maxsize=1024)
+def _spelled(step: str, alter: str | None, octave: str | None) -> tuple[int, int]:
+    """The MIDI number and the letter of a written pitch."""
+    letter = LETTER_INDEX.get(step.strip().upper())
+    if letter is None:
+        raise MelodiaError(f"a note's step must be a letter from A to G, not {step.strip()[:12]!r}")
+    return pitch_of(
+        letter, int(number(octave, "an octave", 4)), round(number(alter, "an accidental"))
+    ), letter
 
 
 def _shared_with_chord(note: Note, notes: list[Note], start: int) -> Note:
