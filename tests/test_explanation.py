@@ -31,7 +31,7 @@ def words(out):
 
 
 def test_a_line_for_each_note_names_the_largest_cause_of_each_change(run):
-    code, out, _ = run("explain", "tune.melodia", "--bars", 2, "--fuzzy-rules", "mine.fuzzy")
+    code, out, _ = run("explain", "tune.melodia", "--bar", 2, "--fuzzy-rules", "mine.fuzzy")
 
     assert code == 0
     assert words(out)[:11] == [
@@ -133,3 +133,11 @@ def test_an_upbeat_is_bar_zero_and_the_default_is_the_first_bar_with_a_note(musi
 def test_refusals(score, bars, message):
     with pytest.raises(MelodiaError, match=message):
         explain_bars(score, interpret(rules="leap"), bars)
+
+
+def test_the_pedal_shown_is_the_one_played_although_the_score_asked_for_it():
+    score = parse_text_score("!ped c4/4 e !ped d f | !up g/1 |")
+
+    moments = explain_bars(score, interpret(pedal=False), "1-2").moments
+
+    assert [moment.pedal for moment in moments] == ["change", "hold", "change", "hold", "up"]

@@ -6,12 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from melodia.analysis import Attributes
-from melodia.deviations import Deviations, Pedalling
+from melodia.deviations import Deviations
 from melodia.errors import MelodiaError
 from melodia.interpretation import Interpretation
 from melodia.notes import Mark
+from melodia.pedalling import DOWN_FROM, is_pedal_down
+from melodia.performance import PlayedPedal
 from melodia.score import Score
-from melodia.table import Ints
+from melodia.table import Floats, Ints
 from melodia.views.bars import Bars
 
 MAX_NOTES = 10_000
@@ -55,7 +57,7 @@ class Moment(NamedTuple):
     onset_s: float
     written_ms: float  # at the chosen tempo
     played_ms: float
-    pedal: str  # up, hold or change, as the performer adds it
+    pedal: str  # up, hold, or change if it goes down before the next moment
     timing_percent: Change  # added to the written time
     notes: list[ExplainedNote]  # from the top down
 
@@ -109,6 +111,7 @@ def explain_bars(score: Score, interpretation: Interpretation, bars: str | None 
         step, pitch, part = attributes.step[row], int(score.notes.pitch[row]), int(score.notes.part[row]) + 1
         name = _spelled(pitch, int(attributes.harmony.tonic[step]), bool(attributes.harmony.is_minor[step]))
         notes[step].append(ExplainedNote(pitch, name, part, ROLES[roles[row]], int(velocity[row]), *changes))
+    pedal = _pedal_words(performance.pedal, position_s)
     beats = 1 + attributes.metre.bar_offset_quarters * attributes.metre.beat_unit / 4
     moments = [
         Moment(
@@ -117,13 +120,21 @@ def explain_bars(score: Score, interpretation: Interpretation, bars: str | None 
             float(position_s[step]),
             float(1000 * attributes.timeline.step_s[step]),
             float(1000 * (position_s[step + 1] - position_s[step])),
-            Pedalling(deviations.pedal[step]).name.lower(),
+            pedal[step],
             change,
             notes[step],
         )
         for step, change in zip(steps.tolist(), timing, strict=True)
     ]
     return Explanation(chosen, has_rules, moments)
+
+
+def _pedal_words(pedal: PlayedPedal, position_s: Floats) -> list[str]:
+    """What the foot does in each step, whether the score or the performer asked for it."""
+    is_press = np.diff((pedal.value >= DOWN_FROM).astype(np.int64), prepend=0) > 0
+    has_press = np.diff(np.searchsorted(pedal.time_s[is_press], position_s - NEGLIGIBLE)) > 0
+    is_down = is_pedal_down(pedal, (position_s[:-1] + position_s[1:]) / 2)
+    return list(np.select([has_press, is_down], ["change", "hold"], "up").tolist())
 
 
 def _changes(

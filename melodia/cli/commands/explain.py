@@ -22,7 +22,10 @@ def command(
     bars: Annotated[
         str | None,
         typer.Option(
-            metavar="RANGE", help="Explain these bars: 5 or 1-4, with repeats counted. Default: the first."
+            "--bars",
+            "--bar",
+            metavar="RANGE",
+            help="Explain these bars: 5 or 1-4, with repeats counted. Default: the first.",
         ),
     ] = None,
     show_all: Annotated[

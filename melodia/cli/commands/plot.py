@@ -24,7 +24,8 @@ def command(
         typer.Option("--out", "-o", help="A .png, .svg or .pdf file. Default: draw in the terminal."),
     ] = None,
     bars: Annotated[
-        str | None, typer.Option(metavar="RANGE", help="Show only these bars: 1-16, 17- or 5.")
+        str | None,
+        typer.Option("--bars", "--bar", metavar="RANGE", help="Show only these bars: 1-16, 17- or 5."),
     ] = None,
     by_rule: Annotated[
         bool, typer.Option("--by-rule", help="Show each rule's share. With no performer: the piano preset's.")
