@@ -12,6 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from melodia import array_file
 from melodia.analysis import Attributes
 from melodia.array_file import save_arrays
 from melodia.errors import MelodiaError
@@ -143,6 +144,14 @@ def test_a_member_that_lies_about_its_size_is_not_unpacked(path, packing):
 def test_a_name_of_no_net_is_refused(name, cause):
     with pytest.raises(MelodiaError, match=cause):
         load_net(name)
+
+
+@pytest.mark.parametrize("limit", ["MAX_ARRAYS", "MAX_METADATA_BYTES", "MAX_UNPACKED_BYTES"])
+def test_an_archive_over_a_limit_is_refused(limit, monkeypatch):
+    monkeypatch.setattr(array_file, limit, 3)
+
+    with pytest.raises(MelodiaError, match=r"damaged|more than the limit"):
+        load_net("pianist")
 
 
 def test_a_newer_file_is_refused(path):

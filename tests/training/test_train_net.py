@@ -83,6 +83,13 @@ def test_the_table_of_a_rule_holds_its_values(tmp_path):
     assert [(row["midi_pitch"], float(row["level_change_db"])) for row in rows] == [("60", -1.5), ("72", 1.5)]
 
 
+def test_the_rules_play_the_scores_in_a_folder_called_takes(tmp_path):
+    (tmp_path / "takes").mkdir()
+    (tmp_path / "takes" / "octave.melodia").write_text("rh: c4/2 c5 |")
+
+    assert "2 rows" in run("patterns", "--from-rules", tmp_path / "takes", "-o", tmp_path / "t.csv").stdout
+
+
 def test_a_table_of_takes_trains_a_net(takes, tmp_path):
     assert "480 rows from 3 scores" in run("patterns", takes, "-o", tmp_path / "t.csv").stdout
 

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from melodia.takes import Comparison
 
 FUZZY = "fuzzy"
+FAR_BEHIND = 0.8  # of the default's agreement
 
 
 def command(
@@ -129,6 +130,8 @@ def _from_takes(arch: str, folders: Sequence[Path], score: str | None, seed: int
     with _training(arch) as advance:
         net, figures = learn_from_takes(arch, pieces, seed, advance)
     _report(figures, arch)
+    if figures and figures.after.mean_r < FAR_BEHIND * figures.before.mean_r:
+        warn("From scratch a net needs dozens of pieces. To adapt the default instead, leave out --arch.")
     return net
 
 
