@@ -4,6 +4,7 @@ from melodia.errors import MelodiaError
 from melodia.score import MAX_BARS, MAX_NOTES
 
 MAX_PARTS = 256
+MOST_STAVES = 8  # of a part; any further ones count as the last
 
 
 def check_size(*, parts: int = 0, bars: int = 0, notes: int = 0, played_notes: int = 0) -> None:

@@ -111,7 +111,8 @@ def _join_ties(heads: list[Stroke]) -> list[Stroke]:
         if head.ornament and not stroke.ornament:
             stroke.ornament, stroke.figure_from = head.ornament, head.onset
         stroke.marks |= head.marks & _KEPT_THROUGH_TIE
-        stroke.end, stroke.last_head, stroke.passage = max(stroke.end, head.end), head.note, head.passage
+        stroke.end = stroke.end if stroke.marks & _GRACE else max(stroke.end, head.end)
+        stroke.last_head, stroke.passage = head.note, head.passage
         struck_as.append(stroke)
     return struck_as
 
@@ -231,7 +232,7 @@ def _without_unisons(strokes: list[Stroke]) -> list[Stroke]:
         other = kept.setdefault(key, stroke)
         if other is not stroke:
             longer, shorter = (stroke, other) if stroke.end > other.end else (other, stroke)
-            longer.marks |= shorter.marks & ~(0 if shorter.end == longer.end else _STACCATO)
+            longer.marks |= shorter.marks & ~(0 if shorter.end == longer.end else _STACCATO | _GRACE)
             longer.ornament = longer.ornament or shorter.ornament
             longer.spelled_out = longer.spelled_out or shorter.spelled_out
             longer.glides_to = longer.glides_to or shorter.glides_to

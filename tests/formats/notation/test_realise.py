@@ -126,3 +126,14 @@ def test_an_ornament_finds_an_accidental_late_in_a_long_bar():
     heads = [Note(offset, 1, 60, 0) for offset in range(2000)]
     heads += [Note(2000, 1, 70, 6), Note(2001, 1, 69, 5, ornament=Ornament(Figure.INVERTED_MORDENT))]
     assert realise(Sheet([Bar(2002, None, heads)])).notes.pitch[-3:].tolist() == [69, 69, 70]
+
+
+def test_a_grace_note_tied_to_another_a_hair_later_has_no_length():
+    heads = [Note(1, 0, 60, 0, starts_tie=True), Note(1.00005, 0, 60, 0)]
+    assert realise(Sheet([Bar(4, None, heads)])).notes.duration_quarters.tolist() == [0]
+
+
+def test_a_main_note_tied_from_a_grace_note_stays_one_in_unison_with_another_grace_note():
+    heads = [Note(1, 0, 60, 0, starts_tie=True), Note(1, 0, 60, 0, voice=2), Note(1, 2, 60, 0)]
+    notes = realise(Sheet([Bar(4, None, heads)])).notes
+    assert (notes.duration_quarters.tolist(), notes.is_main.tolist()) == ([2], [True])

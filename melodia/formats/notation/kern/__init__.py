@@ -189,7 +189,8 @@ class _Reader:
 
     def _read_chord(self, text: str, spine: Spine, at: float) -> None:
         bar = self.bars[-1]
-        quarters, notes, opened, closed = read_chord(text)
+        chord = read_chord(text)
+        quarters, notes, opened, closed = chord.quarters, chord.notes, chord.opened_slurs, chord.closed_slurs
         spine.free_at_quarters = at + quarters
         spine.grace_rank = 0 if quarters else spine.grace_rank + 1
         starts, ends = spine.number_slurs(opened, closed) if opened or closed else ((), ())

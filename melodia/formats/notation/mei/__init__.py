@@ -71,7 +71,8 @@ class _Reader:
                 try:
                     self._read_measure(element)
                 except MelodiaError as error:
-                    raise MelodiaError(f"bar {element.get('n', '')[:12]!r}: {error}") from error
+                    label = element.get("n", str(len(self.bars)))
+                    raise MelodiaError(f"bar {label[:12]!r}: {error}") from error
             elif element.tag in ("scoreDef", "staffDef"):
                 self.staves.define(element, self.bars[-1])
                 if (tempo := number(element.get("midi.bpm"), "a tempo")) > 0:

@@ -2,10 +2,10 @@
 
 from xml.etree.ElementTree import Element
 
+from melodia.formats.notation.limits import MOST_STAVES
 from melodia.formats.notation.written import Note
 from melodia.formats.notation.xml_file import number
 
-MOST_STAVES = 8
 _EVERY_STAFF = 0
 
 

@@ -6,7 +6,8 @@ from functools import lru_cache
 from xml.etree.ElementTree import Element
 
 from melodia.errors import MelodiaError
-from melodia.formats.notation.musicxml.bar_repeats import MOST_STAVES, BarRepeats
+from melodia.formats.notation.limits import MOST_STAVES
+from melodia.formats.notation.musicxml.bar_repeats import BarRepeats
 from melodia.formats.notation.musicxml.cursor import Cursor
 from melodia.formats.notation.musicxml.directions import chord_symbol, dynamics_text, read_direction
 from melodia.formats.notation.musicxml.instruments import Instrument
