@@ -15,7 +15,11 @@ _stop_times: dict[int, ctypes.c_int64] = {}  # by watching client: 0 while its s
 
 @contextmanager
 def watching_server(rtmidi: Any) -> Iterator[Callable[[], bool]]:
-    """Yields a test of whether the server has stopped, which is quick enough to make before each message."""
+    """Yields a test of whether the server has stopped, which is quick enough to make before each message.
+
+    JACK makes a connection, and passes messages on, only at its next cycle, which a stalled program can put
+    off for seconds. The watching client waits for one as it joins, and again as it leaves.
+    """
     library = _library(rtmidi)
     client = library.jack_client_open(b"melodia-watch", _NO_START_SERVER, None)
     if not client:
@@ -25,6 +29,8 @@ def watching_server(rtmidi: Any) -> Iterator[Callable[[], bool]]:
     # The callback is C's time(&stop_time): JACK cancels its thread, which could deadlock Python code.
     library.jack_on_shutdown(ctypes.c_void_p(client), library.time, ctypes.byref(stop_time))
     try:
+        # An inactive client would close at once, and one closed amid a notice deadlocks the others.
+        library.jack_activate(ctypes.c_void_p(client))
         yield lambda: stop_time.value != 0
     finally:
         library.jack_client_close(ctypes.c_void_p(client))

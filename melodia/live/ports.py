@@ -157,9 +157,7 @@ def _opened(direction: Direction, wanted: str, virtual: bool) -> Iterator[Connec
                 raise MelodiaError(f"cannot create port {wanted!r}: no MIDI system (ALSA, JACK) is running")
         except (_rtmidi().RtMidiError, NotImplementedError) as error:
             raise MelodiaError(f"cannot open MIDI {direction} {wanted!r}: {error}") from error
-        # JACK makes a connection, and passes messages on, only at its next cycle, which a stalled program can
-        # put off for seconds. A spare client has to wait for one as it joins, and again as it leaves.
-        with _watching(client) as has_server_stopped, _clients("output"):
+        with _watching(client) as has_server_stopped:
             yield Connection(client, name, virtual, has_server_stopped)
 
 
