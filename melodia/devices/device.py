@@ -17,7 +17,8 @@ from melodia.score import Event, Part
 
 ROUNDING_MS = 1.0  # added to each limit: the longest tick of a fixed-tempo file
 _EASED = b"\x7dmelodia eased "
-_KEPT_TEXTS = {bytes([0xFF, kind]) for kind in (1, 2, 5, 6, 7)}  # text, copyright, lyric, marker and cue
+# Text, copyright, lyric, marker, cue, and the end of a closing silence.
+_KEPT_METAS = {bytes([codes.META, kind]) for kind in (1, 2, 5, 6, 7, codes.END_OF_TRACK)}
 
 
 class Device(NamedTuple):
@@ -73,14 +74,14 @@ class Device(NamedTuple):
         if len(score.fixed_notes):
             notices.append(f"drum notes and keyswitches left out: {len(score.fixed_notes)}")
         # Programs, volume and the like were meant for other instruments, and would mute or revoice this one.
-        texts = [event._replace(track=0) for event in score.events if event.data[:2] in _KEPT_TEXTS]
+        metas = [event._replace(track=0) for event in score.events if event.data[:2] in _KEPT_METAS]
         score = replace(
             score,
             notes=replace(score.notes, part=np.zeros_like(notes.part)),
             parts=(Part("Piano", channel=channel),),
             pedal=replace(score.pedal, part=np.zeros_like(score.pedal.part)),
             fixed_notes=Notes.build(),
-            events=(*texts, *other_pedals_as_one(lay_out(score).events, channel)),
+            events=(*metas, *other_pedals_as_one(lay_out(score).events, channel)),
             source=None,
         )
         merged = Performance(

@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from melodia.errors import MelodiaError
 from melodia.files import refuse_overwrite, replacing, write_bytes
 from melodia.formats.midi import midi_bytes
+from melodia.formats.midi.codes import END_OF_TRACK_BYTES
 from melodia.performance import Performance
 from melodia.score import Event
 
@@ -28,7 +29,6 @@ MAX_DURATION_S = 3 * 3600  # 1.9 GB: some programs read no WAV file over 2 GB
 
 _CHANNELS = 2
 _SILENCE = 1e-6  # fluidsynth's reverb idles a little above zero
-_END_MARKER = b"\xff\x06\x03end"
 _RAW_FLOATS = ("-T", "raw", "-O", "float", "-E", "little", "-r", str(SAMPLE_RATE_HZ))
 _TO_OUTPUT = ("-i", "-q", "-F", "-", "-z", "512")  # quicker than the usual 64; 8192 would alter the sound
 _BLOCK_SAMPLES = 2**16
@@ -130,7 +130,7 @@ def _ending_at(performance: Performance, end_s: float) -> Performance:
     """The performance with its last event just after `end_s`, since fluidsynth stops at the last event."""
     end_quarters = float(performance.time_map.to_quarters(end_s + 0.1))
     events = [event for event in performance.score.events if event.onset_quarters < end_quarters]
-    score = replace(performance.score, events=(*events, Event(end_quarters, 0, _END_MARKER)))
+    score = replace(performance.score, events=(*events, Event(end_quarters, 0, END_OF_TRACK_BYTES)))
     return replace(performance, score=score)
 
 

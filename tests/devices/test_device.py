@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from melodia.devices import Device, load_device
 from melodia.formats.midi import midi_bytes, read_take
+from melodia.formats.midi.codes import END_OF_TRACK_BYTES
 from melodia.level import velocity_to_db
 from melodia.notes import Notes
 from melodia.score import Event, Part, PedalMarks
@@ -158,6 +159,11 @@ def test_an_ensemble_becomes_one_piano_without_drums_programs_or_volume():
 def test_a_device_without_a_piano_channel_keeps_the_parts_apart():
     adapted = Device(least_release_ms=20).adapt(played([0, 0], part=[0, 1], parts=(Part(), Part())))
     assert adapted.notes.part.tolist() == [0, 1]
+
+
+def test_a_closing_silence_is_kept():
+    two_beats_then_two_rests = played([0, 1], events=(Event(4, 0, END_OF_TRACK_BYTES),))
+    assert written(two_beats_then_two_rests).length == pytest.approx(2, abs=0.01)
 
 
 def test_an_empty_score_stays_empty():

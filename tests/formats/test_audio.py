@@ -117,7 +117,7 @@ def test_ctrl_c_leaves_nothing(render_an_hour, tmp_path):
     with render_an_hour(preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as run:
         wait_for(lambda: list(tmp_path.glob("melodia-*/in.mid")), "the synthesis")
         run.send_signal(signal.SIGINT)
-        assert not run.communicate()[1].strip()
+        assert run.communicate()[1].strip() == "Interrupted."
     assert run.returncode == 130
     assert_untouched(tmp_path)
 
