@@ -32,6 +32,16 @@ def save_score(path: Path, count: int, seed: int) -> None:
     path.with_suffix(".orc").write_text(ORCHESTRA)
 
 
+def music5_text(count: int) -> str:
+    """A tune in mixed values as a MUSIC V list."""
+    random = np.random.default_rng(0)
+    lengths_s, keys = random.choice([0.15, 0.3, 0.3, 0.6], count), random.integers(48, 84, count)
+    notes = zip(np.cumsum(lengths_s) - lengths_s, lengths_s, 440 * 2 ** ((keys - 69) / 12), strict=True)
+    lines = [f" NOT {start:.2f} 1 {length} 500 {hz:.2f};" for start, length, hz in notes]
+    instrument = " INS 0 1; OSC P5 P6 B2 F1 P30; OUT B2 B1; END;"
+    return "\n".join([instrument, *lines, f" TER {lengths_s.sum():.2f};\n"])
+
+
 def batch_s(folder: Path) -> tuple[float, float]:
     """The wall and processor time of a whole `melodia render`."""
     command = [sys.executable, "-m", "melodia", "render", str(folder), "-o", f"{folder}-out/"]

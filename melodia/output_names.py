@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from melodia.errors import MelodiaError
 from melodia.files import is_folder, refuse_overwrite
-from melodia.formats import NOTE_LIST_SUFFIXES, SCORE_SUFFIXES, check_output, find_score
+from melodia.formats import CSOUND_SUFFIXES, NOTE_LIST_SUFFIXES, SCORE_SUFFIXES, check_output, find_score
 
 PERFORMED = ".performed"
 _FILE_SUFFIX = r"\.[A-Za-z]\w*"  # "Op. 10" and "v1.2" are folders
@@ -95,7 +95,19 @@ def _sources(named: Path, out: Path | None) -> list[_Source]:
         folders[:] = sorted(name for name in folders if name[0] != "." and _real(here / name) != skipped)
         paths = [here / name for name in sorted(files)]
         found += [_Source(path, here, here.relative_to(named)) for path in paths if _is_score(path)]
+    found = _without_included(found)
     return found or [_Source(named, named, error=f"{named}: no scores in this folder")]
+
+
+def _without_included(sources: list[_Source]) -> list[_Source]:
+    """A .sco that another score includes is a part of that piece, and no piece of its own."""
+    paths = [source.path for source in sources if source.path.suffix.lower() in CSOUND_SUFFIXES]
+    if len(paths) < 2:
+        return sources
+    from melodia.formats.csound.reader import included_files
+
+    parts = {_real(part) for path in paths for part in included_files(path)}
+    return [source for source in sources if _real(source.path) not in parts] if parts else sources
 
 
 def _is_score(path: Path) -> bool:

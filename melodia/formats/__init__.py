@@ -12,8 +12,8 @@ from melodia.performance import Performance
 from melodia.score import Score
 
 MIDI_SUFFIXES = (".mid", ".midi", ".kar", ".rmi", ".smf")
-_CSOUND_SUFFIXES = (".sco", ".csd")
-NOTE_LIST_SUFFIXES = (*_CSOUND_SUFFIXES, ".m5", ".mv", ".music5")
+CSOUND_SUFFIXES = (".sco", ".csd")
+NOTE_LIST_SUFFIXES = (*CSOUND_SUFFIXES, ".m5", ".mv", ".music5")
 OUTPUT_SUFFIXES = (".mid", ".midi", ".kar", ".wav", *NOTE_LIST_SUFFIXES)
 _READERS = {
     **dict.fromkeys(MIDI_SUFFIXES, ("midi", "read_midi")),
@@ -58,7 +58,7 @@ def _read(path: Path, fields: str | None, allow_includes: bool) -> Score:
     suffix = path.suffix.lower()
     if suffix not in SCORE_SUFFIXES:
         raise MelodiaError(f"{path}: not a kind of score that melodia reads ({' '.join(SCORE_SUFFIXES)})")
-    if suffix in _CSOUND_SUFFIXES:
+    if suffix in CSOUND_SUFFIXES:
         from melodia.formats.csound import read_csound
 
         return read_csound(path, fields=fields, allow_includes=allow_includes)
@@ -97,7 +97,7 @@ def write(
         from melodia.formats.audio import write_wav
 
         write_wav(performance, path, soundfont)
-    elif path.suffix.lower() in _CSOUND_SUFFIXES:
+    elif path.suffix.lower() in CSOUND_SUFFIXES:
         from melodia.formats.csound import csound_files
 
         for file, data in csound_files(performance, path).items():

@@ -12,6 +12,10 @@ _COUNTER = re.compile(rf"\$({NAME})\.")
 
 def unrolled(lines: list[Line]) -> tuple[list[Line], list[Line]]:
     """The lines played, with loops written out, up to the closing `e`; and the lines after it."""
+    letters = "".join([line.text[:1] or " " for line in lines])
+    if not any(letter in letters for letter in "{}r"):
+        end = letters.find("e") + 1 or len(lines)
+        return lines[:end], lines[end:]
     if any("}" in line.text for line in lines):
         lines = [piece for line in lines for piece in _closers_apart(line)]
     unroller = _Unroller(lines)

@@ -2,6 +2,7 @@
 
 import os
 import re
+from itertools import chain, count, repeat
 from pathlib import Path
 from typing import NamedTuple
 
@@ -79,13 +80,17 @@ class Preprocessor:
         *whole, rest = text.split("\n", MAX_LINES + 1)
         if len(self._lines) + len(whole) > MAX_LINES:
             raise self._error(f"more lines than the limit of {MAX_LINES:,}")
-        for piece in whole:
-            line = (self._text + piece).strip()
-            if line[:1] == "{" and " " in line:  # a loop's counter hides a macro of its name
-                self._macros.pop(line.split()[-1], None)
-            self._lines.append(Line(line, self._comment, self._path, self._number))
+        if whole:
+            whole[0] = self._text + whole[0]
+            texts = [*map(str.strip, whole)]
+            if "{" in text or "{" in self._text:
+                for line in texts:
+                    if line[:1] == "{" and " " in line:  # a loop's counter hides a macro of its name
+                        self._macros.pop(line.split()[-1], None)
+            comments = chain([self._comment], repeat(""))
+            self._lines += map(Line, texts, comments, repeat(self._path), count(self._number, int(is_file)))
             self._text = self._comment = ""
-            self._number += is_file
+            self._number += is_file * len(whole)
         self._text += rest
 
     def _expand(self, text: str, scope: dict[str, _Macro], depth: int, is_file: bool) -> None:

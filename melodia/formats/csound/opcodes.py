@@ -48,12 +48,24 @@ KEYED = {
 # Filters that ring at their second argument.
 RESONATORS = _names("reson resonr resonz resonx butterbp butbp mode streson wguide1 wguide2")
 # Processors that raise no peak, and opcodes that overshoot by MILD_GAIN at most. Any other may do anything.
-GENTLE = _names("sum pan2 declick adsr xadsr madsr mxadsr")
+GENTLE = _names("sum pan2 declick adsr xadsr madsr mxadsr tone tonex delay vdelay vdelay3")
 MILD_GAIN = 2.5  # a high-passed sawtooth needs nearly all of this
 MILD = _names("""
-    tone tonex atone atonex butterlp butlp butterhp buthp butterbp butbp butterbr butbr dcblock dcblock2
-    delay vdelay vdelay3 moogladder clip buzz gbuzz pluck vco vco2
+    atone atonex butterlp butlp butterhp buthp butterbp butbp butterbr butbr dcblock dcblock2
+    moogladder clip buzz gbuzz pluck vco vco2
 """)
+# A reverb's largest gain on a held tone, from its arguments: a little over what Csound 6.18 gives on 48 keys.
+REVERBS: dict[str, Callable[[list[Any]], Any]] = {
+    **dict.fromkeys(_names("reverb nreverb reverb2"), lambda values: 8.5 * np.maximum(values[1], 1) ** 0.5),
+    "reverbsc": lambda values: (1 - values[2]) ** -0.8,
+    "freeverb": lambda values: 4.5 ** values[2],
+    "comb": lambda values: 1 / (1 - 0.001 ** (values[2] / values[1])),
+    "alpass": lambda _: 3.0,
+}
+TAPS = _names("delayr deltap deltapi deltap3 deltapx")
+# The place of an echo's time, and its unit in seconds.
+ECHOES = {**dict.fromkeys(TAPS, (0, 1.0)), "delay": (1, 1.0), "comb": (2, 1.0), "alpass": (2, 1.0)}
+ECHOES |= dict.fromkeys(_names("vdelay vdelay3"), (1, 0.001))
 ENVELOPES = _names("line expon linseg linsegr linsegb expseg expsega expsegr expsegb cosseg cossegr")
 CURVED_ENVELOPES = _names("transeg transegr transegb")
 ADSR = _names("adsr xadsr")  # these fit attack, decay and release into the note's length
@@ -68,13 +80,11 @@ PASSING = _names(
 RANGES = _names("random randomi randomh rspline")
 TABLE_READERS = _names("table tablei table3 tab tab_i")
 OUTPUTS = _names("out outs outs1 outs2 outq outq1 outq2 outq3 outq4 outc outh outo outx out32 outch outall")
-SENDS = _names("vincr chnmix chnset zaw zawm outleta MixerSend delayw")
-RECEIVERS = _names("""
-    in ins inq inch inleta zar zarg chnget monitor MixerReceive delayr deltap deltapi deltap3 deltapx
-""")
+SENDS = _names("chnmix chnset zaw zawm outleta MixerSend delayw")
+RECEIVERS = TAPS | _names("in ins inq inch inleta zar zarg chnget monitor MixerReceive")
 # The place of the instrument among the arguments that start another one, and how many fields are left out.
 SPAWNERS = {"schedule": (0, 0), "schedwhen": (1, 0), "schedkwhen": (3, 0), "event": (1, 0), "event_i": (1, 0)}
-SPAWNERS["subinstr"] = (0, 2)
+SPAWNERS |= dict.fromkeys(_names("subinstr alwayson turnon"), (0, 2))
 
 
 def _hz(keys: Any) -> Any:

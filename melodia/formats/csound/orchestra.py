@@ -101,6 +101,10 @@ def _statement(tokens: list[str]) -> Step:
     results, opcode, arguments = tuple(tokens[0:at:2]), tokens[at], _arguments(tokens[at + 1 :])
     if opcode in ("+=", "-=", "*=", "/="):
         return Step("=", results, [(opcode[0], [first, arguments[0]])])
+    if opcode == "vincr":
+        return Step("=", (str(arguments[0]),), [("+", arguments[:2])])
+    if opcode == "clear":
+        return Step("=", tuple(map(str, arguments)), [0.0])
     return Step(opcode, results, arguments)
 
 

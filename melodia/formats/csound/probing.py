@@ -32,7 +32,7 @@ def probe(studio: Studio, instrument: Instrument) -> Reading:
     if is_silent and not (pitch and (amplitude or pitch.unit != "hz")):
         return Reading(basis=_BASIS, is_fixed=True)
     gain = trial.gain(amplitude) if amplitude else None
-    basis = _BASIS
+    basis, sent = _BASIS, trial.sketch.sent
     if not pitch and (pitch := _pitch_by_value(studio, instrument, amplitude)):
         basis = "the values and the orchestra"
     return Reading(
@@ -42,6 +42,7 @@ def probe(studio: Studio, instrument: Instrument) -> Reading:
         keys=keys,
         gain=gain or 1.0,
         is_gain_known=bool(gain) and trial.sketch.is_peak_known,
+        send_share=float(np.nan_to_num(np.divide(sent, sent + trial.sketch.peak)).max()),
         tail_s=trial.tail_s(),
         envelope_s=_envelope_s(studio, instrument) if trial.sketch.spans else 0.0,
     )
@@ -247,6 +248,6 @@ class _Trial:
     def gain(self, field: Field) -> float | None:
         """The most that the output's peak exceeds the field's face value, as a factor."""
         face = 10 ** (to_dbfs(self._nudged(field.number)[0], field.unit, self._studio.full_scale) / 20)
-        gains = self._shaped(self.sketch.peak)[0, 0, 0] / self._studio.full_scale / face
+        gains = self._shaped(self.sketch.peak + self.sketch.sent)[0, 0, 0] / self._studio.full_scale / face
         gains = gains[np.isfinite(gains) & (gains > 1e-12) & (gains < 1e12)]
         return float(gains.max()) * self.sketch.overshoot if len(gains) else None

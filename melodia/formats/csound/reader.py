@@ -10,6 +10,7 @@ from melodia.collector import collector_paused
 from melodia.errors import MelodiaError
 from melodia.formats.csound.arithmetic import number_of
 from melodia.formats.csound.document import Document, Passage, split_document
+from melodia.formats.csound.effects import with_effects
 from melodia.formats.csound.loops import unrolled
 from melodia.formats.csound.macros import Line, Preprocessor
 from melodia.formats.csound.orchestra import may_read, split_orchestra
@@ -20,7 +21,7 @@ from melodia.formats.csound.statements import MAX_NOTE_FIELDS, Section, read_sec
 from melodia.formats.music5.reader import is_music5, parse_music5
 from melodia.formats.notelist.fields import Instrument, Reading
 from melodia.formats.notelist.guessing import guess_from_values, guess_full_scale
-from melodia.formats.notelist.overrides import read_overrides
+from melodia.formats.notelist.overrides import Overrides, read_overrides
 from melodia.formats.notelist.piece import Piece, describe, find_players
 from melodia.formats.notelist.scoring import build_score
 from melodia.formats.notelist.tempo import SLOWEST_BPM, TempoCurve
@@ -30,18 +31,20 @@ from melodia.score import Score
 from melodia.table import Bools, Floats
 
 FIRST_FREE_FIELD = 4
+FIELD_JOINT = "\0"  # no score holds one
 
 
 class CsoundText(NamedTuple):
-    """A score's statements, and what surrounds them."""
+    """A score's statements in columns, which take a sixth of the memory, and what surrounds them."""
 
     document: Document
-    statements: list[Statement]
-    timed: list[Statement]  # the timeline's rows
+    letters: list[str]
+    fields: list[str]  # joined by FIELD_JOINT
+    endings: list[str]  # any closing ! and comment
+    is_timed: list[bool]  # these are the timeline's rows
     after_end: list[Line]
     score_includes: list[Path]
     orchestra_includes: list[Path]
-    spare_is_unread: frozenset[str]  # the named instruments that would ignore their notes' spare fields
 
 
 @collector_paused()
@@ -55,11 +58,19 @@ def read_csound(path: Path, *, fields: str | None = None, allow_includes: bool =
         raise MelodiaError(f"{path}: is empty")
     if is_music5(text):
         return parse_music5(path, text, overrides)
-    document = split_document(path, text)
+    piece, notices, source = _understood(split_document(path, text), overrides, allow_includes)
+    return build_score(piece, path.stem, notices, source)
+
+
+def _understood(
+    document: Document, overrides: Overrides, allow_includes: bool
+) -> tuple[Piece, list[str], CsoundText]:
+    path = document.score.path
     preprocessor = Preprocessor(path, document.macros("smacro"), is_score=True, allow_includes=allow_includes)
     lines, after_end = unrolled(_expanded(preprocessor, document.score))
     score_includes = preprocessor.included
     sections, notices = read_sections(lines)
+    del lines
     timeline, timed = _timeline(sections, document.forced_tempo)
 
     preprocessor = Preprocessor(
@@ -79,19 +90,37 @@ def read_csound(path: Path, *, fields: str | None = None, allow_includes: bool =
 
         fields_by_row, rows_by_name = [statement.fields for statement in timed], _rows_by_name(timed)
         players = find_players(timeline, fields_by_row, rows_by_name, FIRST_FREE_FIELD, guess, overrides)
+        players, echoes_s = with_effects(studio, players) if studio else (players, [])
     full_scale = studio.full_scale if studio else guess_full_scale(players, 32768)
-    piece = Piece(timeline, players, full_scale, *_holds(timeline, timed))
+    piece = Piece(timeline, players, full_scale, *_holds(timeline, timed), echoes_s)
+    unread = _ignoring_spare(studio, timed)
+    for note in timed if unread else ():
+        note.fields += note.spare if note.fields[0] in unread else ()
     statements = [statement for section in sections for statement in section.statements]
     source = CsoundText(
         document,
-        statements,
-        timed,
+        [s.letter for s in statements],
+        [FIELD_JOINT.join(s.fields) for s in statements],
+        [" !" * s.is_closed + (s.comment and " " * bool(s.letter) + s.comment) for s in statements],
+        [s.letter == "i" or s.is_timed for s in statements],
         after_end,
         score_includes,
         preprocessor.included,
-        _ignoring_spare(studio, timed),
     )
-    return build_score(piece, path.stem, notices + describe(players, overrides), source)
+    return piece, notices + describe(players, overrides), source
+
+
+def included_files(path: Path) -> list[Path]:
+    """The files in its folder that a score includes, however deeply. None if it cannot be read."""
+    try:
+        if not path.is_file() or "#include" not in (text := read_source(path)):
+            return []
+        document = split_document(path, text)
+        preprocessor = Preprocessor(path, document.macros("smacro"), is_score=True, allow_includes=False)
+        _expanded(preprocessor, document.score)
+    except (MelodiaError, OSError):  # rendering it will say why
+        return []
+    return preprocessor.included
 
 
 def _expanded(preprocessor: Preprocessor, passage: Passage) -> list[Line]:
@@ -166,6 +195,7 @@ def _holds(timeline: Timeline, timed: list[Statement]) -> tuple[Floats, Bools]:
 
 
 def _ignoring_spare(studio: Studio | None, timed: list[Statement]) -> frozenset[str]:
+    """The named instruments that would ignore their notes' spare fields."""
     fewest: dict[str, int] = {}
     for note in timed:
         if note.spare:

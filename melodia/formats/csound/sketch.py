@@ -20,6 +20,7 @@ MAX_STEPS = 100_000  # for a whole orchestra
 _CONSTANTS = {"sr": 44100.0, "kr": 4410.0, "ksmps": 10.0, "0dbfs": 32768.0, "$M_PI": np.pi}
 _UNNUMBERED = 1e6  # where the numbers of arrays, and of tables that ask for none, start
 _ARGUMENTS, _RESULTS = "<arguments>", "<results>"  # of a user-defined opcode; no variable has such a name
+_DELAY_LINE = "<delay line>"
 
 Signal = Any  # a number, or an array with one for each note
 Variables = ChainMap[str, Signal]
@@ -35,7 +36,9 @@ class Studio:
         self.orchestra, self.tables = orchestra, tables
         self.steps_left = MAX_STEPS
         self.globals: dict[str, Signal] = dict(_CONSTANTS)
-        Sketch(self, np.array(True)).run(orchestra.header, ChainMap(self.globals))
+        header = Sketch(self, np.array(True))
+        header.run(orchestra.header, ChainMap(self.globals))
+        self.started = header.started
         for name, value in self.globals.items():
             if name.startswith(("gk", "gi")) and value == 0:  # some control instrument will set it
                 self.globals[name] = 1.0
@@ -44,11 +47,12 @@ class Studio:
 
 
 class Sketch:
-    """What one run of an instrument showed."""
+    """What one run of an instrument showed. One that `is_fed` runs an effect, with sound at its inputs."""
 
-    def __init__(self, studio: Studio, for_peak: Bools) -> None:
+    def __init__(self, studio: Studio, for_peak: Bools, *, is_fed: bool = False) -> None:
         self.level: Signal = 0.0  # all outputs and sends together, so panning leaves it alone
         self.peak: Signal = 0.0  # the loudest channel
+        self.sent: Signal = 0.0  # the loudest send
         self.tone: Signal = 0.0  # the amplitudes of the pitched oscillators
         self.is_peak_known = all(map(len, studio.tables.values()))
         self.overshoot = 1.0  # the factor by which the true peak may pass `peak`
@@ -59,6 +63,10 @@ class Sketch:
         self.indices: list[Signal] = []
         self.spans: list[Signal] = []  # the lengths of envelope segments
         self.assigned: list[tuple[str, Signal]] = []
+        self.echoes_s: list[Signal] = []
+        self.started: list[tuple[str, list[Signal]]] = []  # other instruments, with their fields
+        self.hears_output = False
+        self._is_fed = is_fed
         self._swinging: set[str] = set()  # the control signals that go below zero as far as above
         self._studio, self._for_peak, self._depth = studio, for_peak, 0
 
@@ -109,6 +117,8 @@ class Sketch:
 
     def _step(self, step: Step, variables: Variables, active: Signal) -> None:
         name, results = step.opcode, step.results
+        if self._is_fed and name == "init" and all(_is_audio(r) and r in variables for r in results):
+            return  # a feedback loop keeps its level from the round before
         if name == "xin":
             values = variables.get(_ARGUMENTS, [])
         elif name == "passign":
@@ -150,6 +160,12 @@ class Sketch:
             return list(inner.maps[0].get(_RESULTS) or [1.0])
         try:
             self.spans += _spans(name, values, variables.get("p3", 1.0))
+            if name in opcodes.ECHOES:
+                self.echoes_s.append(values[opcodes.ECHOES[name][0]] * opcodes.ECHOES[name][1])
+            if self._is_fed and (name == "delayw" or name in opcodes.TAPS):
+                written = np.abs(values[0]) if name == "delayw" else 0.0
+                variables[_DELAY_LINE] = np.maximum(variables.get(_DELAY_LINE, 0.0), written)
+                return [variables[_DELAY_LINE]]
             if name in ("p", "pindex"):
                 return [self._value(f"p{np.ravel(values[0])[0]:.0f}", variables)]
             is_mix = name in "+-" and (
@@ -163,9 +179,9 @@ class Sketch:
                 called = arguments[place]
                 number = f"{np.ravel(values[place])[0]:.0f}"
                 fields = [values[place], *[np.float64(1)] * left_out, *values[place + 1 :]]
-                self.play(
-                    called.strip('"') if isinstance(called, str) and called[0] == '"' else number, fields
-                )
+                called = called.strip('"') if isinstance(called, str) and called[0] == '"' else number
+                self.started.append((called, fields))
+                self.play(called, fields)
                 self.is_peak_known = False
                 return [np.float64(0)]
             audio = [value for argument, value in zip(arguments, values, strict=True) if _is_audio(argument)]
@@ -217,11 +233,12 @@ class Sketch:
         if name in ("balance", "balance2", "gain"):
             return values[1] * (values[0] != 0)
         if name in opcodes.OUTPUTS or name in opcodes.SENDS:
-            self._send(audio[name == "vincr" :], is_direct=name in opcodes.OUTPUTS)
+            self._send(audio, is_direct=name in opcodes.OUTPUTS)
             return np.float64(0)
         if name in opcodes.RECEIVERS:
-            self.is_peak_known = False
-            return np.float64(not _is_audio(target))
+            self.is_peak_known &= self._is_fed and _is_audio(target)
+            self.hears_output |= name == "monitor"
+            return np.float64(self._is_fed or not _is_audio(target))
         return self._process(name, values, audio, target)
 
     def _generate(self, name: str, values: list[Signal], *, is_heard: bool) -> Signal:
@@ -243,6 +260,8 @@ class Sketch:
             return np.where(
                 self._for_peak, np.abs(values[0]) + np.abs(values[1]), opcodes.FUNCTIONS[name](*values)
             )
+        if self._is_fed and name in opcodes.REVERBS:
+            return reduce(np.maximum, map(np.abs, audio)) * opcodes.REVERBS[name](values)
         if name not in opcodes.GENTLE and (audio or _is_audio(target)):
             self._doubt_peak(name)
         if name == "sum" or name.startswith(("reverbsc", "freeverb")):
@@ -271,8 +290,8 @@ class Sketch:
     def _send(self, signals: list[Signal], *, is_direct: bool) -> None:
         sizes = [np.abs(signal) for signal in signals]
         self.level = self.level + sum(sizes)
-        self.peak = self.peak + reduce(np.maximum, sizes, 0.0)
-        self.is_peak_known &= is_direct or not sizes
+        loudest = reduce(np.maximum, sizes, 0.0)
+        self.peak, self.sent = self.peak + loudest * is_direct, self.sent + loudest * (not is_direct)
 
 
 def _spans(opcode: str, values: list[Signal], length_s: Signal) -> list[Signal]:

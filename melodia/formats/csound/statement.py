@@ -1,5 +1,6 @@
 """One statement of a score."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 
 from melodia.formats.csound.arithmetic import number_of
@@ -22,7 +23,7 @@ class Statement:
         self.start = self.length = 0.0
         self.is_closed = False  # takes no further fields from the note before
         # Sorted without its orchestra, a score carries fields from any named instrument to any other.
-        self.spare: list[str] = []
+        self.spare: Sequence[str] = ()
 
     @property
     def instrument(self) -> int | str:

@@ -1,6 +1,7 @@
 """A score's statements, with carry, offsets and marked sections worked out as Csound does."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from melodia.errors import MelodiaError
@@ -218,7 +219,7 @@ class _Reader:
         self._last_start = note.start
         note.length = earlier.length if length == "." and earlier else self._scale * number_of(length)
 
-    def _spend(self, fields: list[str], line: Line) -> None:
+    def _spend(self, fields: Sequence[str], line: Line) -> None:
         self._copied += sum(map(len, fields))
         if self._copied > MAX_FILE_BYTES:
             raise line.error(f"carried fields expand past the limit of {MAX_FILE_BYTES >> 20} MB")

@@ -8,8 +8,7 @@ from melodia.collector import collector_paused
 from melodia.files import read_bytes, refuse_overwrite
 from melodia.formats.csound.document import csd_text
 from melodia.formats.csound.instruments import export_orchestra, stand_in_orchestra
-from melodia.formats.csound.reader import CsoundText
-from melodia.formats.csound.statement import Statement
+from melodia.formats.csound.reader import FIELD_JOINT, CsoundText
 from melodia.formats.music5.reader import Music5Text
 from melodia.formats.music5.writer import music5_bytes
 from melodia.formats.notelist.export import RELEASE_S, plain_notes, safe_title
@@ -56,28 +55,24 @@ def csound_files(performance: Performance, out: Path) -> dict[Path, bytes]:
 
 def _performed_score(text: CsoundText, changes: Changes) -> str:
     """Every statement in full, since a changed field would leak into later notes through carry."""
-    timed = text.timed
-    rows = [statement.fields.copy() for statement in timed]
-    for statement, fields, start, length in zip(timed, rows, changes.starts, changes.lengths, strict=True):
-        fields[statement.letter not in "se"] = start
-        if statement.letter in "ia" and len(fields) > 2:
-            fields[2] = length
-        if statement.spare and fields[0] in text.spare_is_unread:
-            fields += statement.spare
-    for row, number, amplitude in changes.amplitudes:
-        rows[row][number - 1] = amplitude
-    performed = dict(zip(timed, rows, strict=True))
-    lines = [_line(statement, performed.get(statement, statement.fields)) for statement in text.statements]
+    lines = []
+    rows = zip(changes.starts, changes.lengths, changes.amplitude_fields, changes.amplitudes, strict=True)
+    for letter, joined, ending, is_timed in zip(
+        text.letters, text.fields, text.endings, text.is_timed, strict=True
+    ):
+        fields = joined.split(FIELD_JOINT)
+        if is_timed:
+            start, length, number, amplitude = next(rows)
+            fields[letter not in "se"] = start
+            if letter in "ia" and len(fields) > 2:
+                fields[2] = length
+            if number:
+                fields[number - 1] = amplitude
+        if len(fields) > FIELDS_PER_LINE:
+            fields = [f"\n  {f}" if at and at % FIELDS_PER_LINE == 0 else f for at, f in enumerate(fields)]
+        lines.append(f"{letter}{' ' if joined and letter in 'se' else ''}{' '.join(fields)}{ending}")
     lines += [f"{line.text} {line.comment}".strip() for line in text.after_end]
     return "\n".join(lines).rstrip("\n") + "\n"
-
-
-def _line(statement: Statement, fields: list[str]) -> str:
-    if len(fields) > FIELDS_PER_LINE:
-        fields = [f"\n  {f}" if at and at % FIELDS_PER_LINE == 0 else f for at, f in enumerate(fields)]
-    line = statement.letter + " " * (statement.letter in "se" and bool(fields)) + " ".join(fields)
-    line += " !" * statement.is_closed
-    return f"{line} {statement.comment}" if line and statement.comment else line or statement.comment
 
 
 def _exported_score(performance: Performance) -> str:

@@ -10,12 +10,19 @@ from melodia.formats.notelist.piece import NoteListSource
 from melodia.formats.notelist.text import source_bytes
 from melodia.performance import Performance
 
+DRUM_SEMITONES = 48  # from a key up to its noise's bandwidth: 1 kHz for a bass drum
 # Column 1 stays empty, since some versions ignore it. Increments spare the need for a site's own CONVT.
 _INSTRUMENT = f""" COM P5 is amplitude, P6 the pitch and P7 the envelope as table increments;
  SIA 0 4 {USUAL_RATE_HZ};
  INS 0 1;
  OSC P5 P7 B2 F1 P30;
  OSC B2 P6 B2 F2 P29;
+ OUT B2 B1;
+ END;
+ COM Drums are noise, with P6 as its bandwidth;
+ INS 0 2;
+ OSC P5 P7 B2 F1 P30;
+ RAN B2 P6 B2 P29 P28 P27;
  OUT B2 B1;
  END;
  GEN 0 1 1 0 1 .99 4 .5 100 .2 300 0 512;
@@ -32,16 +39,15 @@ def music5_bytes(performance: Performance) -> bytes:
 
 def _performed_list(text: Music5Text, changes: Changes) -> str:
     """Each * is filled in where a changed field could leak through it."""
-    rows = [text.cards[place].fields.copy() for place in text.rows]
-    for place, fields, start, length in zip(text.rows, rows, changes.starts, changes.lengths, strict=True):
-        _set(fields, 2, start)
-        if text.cards[place].code == "NOT" and text.cards[place].number(4) > 0:
-            _set(fields, 4, length)
-    for row, number, amplitude in changes.amplitudes:
-        _set(rows[row], number, amplitude)
     statements = [card.text for card in text.cards]
-    for place, fields in zip(text.rows, rows, strict=True):
+    for place, start, length, number, amplitude in zip(text.rows, *changes, strict=True):
         card = text.cards[place]
+        fields = card.fields.copy()
+        _set(fields, 2, start)
+        if card.code == "NOT" and card.number(4) > 0:
+            _set(fields, 4, length)
+        if number:
+            _set(fields, number, amplitude)
         if fields != card.fields or "*" in card.text:
             statements[place] = card.rewritten(fields)
     return ";".join([*statements, text.tail])
@@ -53,15 +59,16 @@ def _set(fields: list[str], number: int, value: str) -> None:
 
 
 def _exported_list(performance: Performance) -> str:
-    notes = [note for note in plain_notes(performance) if not note.is_drum]
+    notes = plain_notes(performance)
     step = TABLE_STEPS / USUAL_RATE_HZ
     lines = [
         f" COM {safe_title(performance)}, performed by melodia;",
         _INSTRUMENT,
         *(
-            f" NOT {start:.6f} 1 {length:.6f} {level * TWELVE_BITS:.3f}"
-            f" {440 * 2 ** ((key - 69) / 12) * step:.6f} {step / length:.8f};"
-            for start, length, level, key, _ in notes
+            f" NOT {start:.6f} {1 + is_drum} {length:.6f} {level * TWELVE_BITS:.3f}"
+            f" {440 * 2 ** ((key + DRUM_SEMITONES * is_drum - 69) / 12) * step:.6f}"
+            f" {step / length:.8f};"
+            for start, length, level, key, is_drum in notes
         ),
         f" TER {max((note.start_s + note.length_s for note in notes), default=0) + 0.1:.6f};",
     ]

@@ -36,7 +36,9 @@ class Reading(NamedTuple):
     is_fixed: bool = False  # an effect or a control: its notes only move with the music
     keys: Floats | None = None  # each note's pitch as a MIDI number, where no plain unit gives it
     gain: float = 1.0  # the output's estimated peak over the amplitude field's face value
-    is_gain_known: bool = False  # no resonance, effect or unknown opcode can raise the peak further
+    is_gain_known: bool = False  # no resonance or unknown opcode can raise the peak further
+    send_share: float = 0.0  # how much of `gain` goes to the effects
+    effects_gain: float = 1.0  # the most that they multiply the peak by
     tail_s: float = 0.0  # how long a note sounds after its end
     envelope_s: Floats | float = 0.0  # the length that each note's attack and decay need
 

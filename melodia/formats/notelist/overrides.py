@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from melodia.errors import MelodiaError, unknown_name
-from melodia.files import read_text
 from melodia.formats.notelist.fields import (
     AMPLITUDE_UNITS,
     MAX_FIELD,
@@ -82,12 +81,9 @@ def _tables_inline(text: str) -> list[tuple[str, dict[str, Any]]]:
 
 
 def _tables_in_file(path: Path) -> list[tuple[str, dict[str, Any]]]:
-    import tomllib
+    from melodia.toml_file import read_toml
 
-    try:
-        document = {key.lower(): value for key, value in tomllib.loads(read_text(path)).items()}
-    except (ValueError, RecursionError) as error:
-        raise MelodiaError(f"{path}: not valid TOML: {error}") from None
+    document = {key.lower(): value for key, value in read_toml(path).items()}
     if str(version := document.pop("version", VERSION)) != str(VERSION):
         raise MelodiaError(f"{path}: is version {version!r}, and this melodia reads version {VERSION}")
     tables = document.pop("instruments", None)

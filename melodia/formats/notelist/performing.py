@@ -13,18 +13,19 @@ from melodia.runs import distinct, group_max
 from melodia.table import Bools, Floats
 
 MAX_ARTICULATION_S = 0.5  # a share of a drone's length would be many seconds
-LEAST_LENGTH_SHARE, MOST_LENGTH_SHARE = 0.1, 1.5  # legato must not turn a grain or a drum into a tone
+LEAST_LENGTH_SHARE, MOST_LENGTH_SHARE = 0.5, 1.5  # a tone must not become a click, nor a grain a tone
 CLEARANCE_S = 1e-4
 UNMOVED_S = 1e-7
 SAME_TIME_DECIMALS = 6
 
 
 class Changes(NamedTuple):
-    """The text of each row's start and length, and the new amplitudes as (row, field number, text)."""
+    """The text of each row's start, length and amplitude."""
 
     starts: list[str]
     lengths: list[str]
-    amplitudes: list[tuple[int, int, str]]
+    amplitude_fields: list[int]  # 0 where the amplitude stays as it is
+    amplitudes: list[str]
 
 
 def perform_rows(source: NoteListSource, performance: Performance) -> Changes:
@@ -66,7 +67,7 @@ def perform_rows(source: NoteListSource, performance: Performance) -> Changes:
         (timeline.to_beats(release_s).round(6) - starts).round(6), 1e-6
     )
     lengths = np.where(is_resized & timeline.has_end, lengths, timeline.length_beats)
-    return Changes(numbers_text(starts), numbers_text(lengths), amplitudes)
+    return Changes(numbers_text(starts), numbers_text(lengths), *amplitudes)
 
 
 def _has_amplitude(piece: Piece) -> Bools:

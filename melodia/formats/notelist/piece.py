@@ -1,6 +1,6 @@
 """A note list as understood: its timeline, and what each instrument's fields mean."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +31,7 @@ class Piece(NamedTuple):
     full_scale: float  # the linear amplitude at which the output clips
     sounding_beats: Floats  # each row's length; for a held note, until it is stopped or taken over
     is_tied: Bools  # held notes, and the notes that take them over
+    echoes_s: Sequence[float] = ()  # the delays of the effects
 
 
 class NoteListSource(NamedTuple):

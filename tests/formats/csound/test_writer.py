@@ -92,11 +92,11 @@ def test_a_staccato_last_note_does_not_bring_the_next_section_in_early(tmp_path)
 @pytest.mark.parametrize(
     ("amplitude", "written", "expected"),
     [
-        ("p4", 0.8, [1, 0.5012]),
-        ("p4 * 2", 0.4, [0.5, 0.25]),
+        ("p4", 0.8, [1, 0.6355]),
+        ("p4 * 2", 0.4, [0.5, 0.3177]),
         ("ampdbfs(p4)", -20, [-14, -20]),
-        ("ampdbfs(p4)", -2, [0, -6]),
-        ("p4 / 127", 127, [127, 107]),
+        ("ampdbfs(p4)", -2, [0, -4]),
+        ("p4 / 127", 100, [120, 100]),
     ],
 )
 def test_amplitudes_keep_their_unit_and_come_down_together_at_full_scale(
@@ -115,7 +115,7 @@ def test_neither_a_chord_nor_a_new_overlap_passes_full_scale(tmp_path):
 
     notes = np.array(statements(played(score, tmp_path / "o.sco", level_db=6, articulation=0.2)))
 
-    assert_allclose(notes[:, 2:4], [[1, 0.5], [1, 0.5], [1.2, 0.5]], atol=0.001)
+    assert_allclose(notes[:, 2:4], [[1, 0.5], [1, 0.5], [1.2, 0.634]], atol=0.001)
 
 
 @pytest.mark.parametrize(
@@ -141,11 +141,54 @@ def test_releases_and_unknown_gains_leave_less_room(tmp_path, body, table, expec
 
 def test_no_note_gets_louder_beside_an_instrument_of_unknown_gain(tmp_path):
     orchestra = ORCHESTRA + "\ninstr 2\nout reson(rand(p4), p5, 10)\nendin"
-    score = piece(tmp_path, "i1 0 1 .5 8.00\ni1 1 1 .1 8.04\ni2 1 1 .01 440", orchestra)
+    score = piece(tmp_path, "i1 0 1 .2 8.00\ni1 1 1 .1 8.04\ni2 1 1 .1 440", orchestra)
 
-    notes = statements(played(score, tmp_path / "o.sco", level_db=6))
+    notes = statements(played(score, tmp_path / "o.sco", level_db=3))
 
-    assert_allclose([note[3] for note in notes], np.array([0.5, 0.1, 0.01]) * 10 ** (-1 / 20), rtol=0.001)
+    assert_allclose([note[3] for note in notes], np.array([0.2, 0.1, 0.1]) * 10 ** (-1 / 20), rtol=0.001)
+
+
+def with_effect(effect, send="vincr gasend, a1", header=""):
+    voice = f"instr 1\na1 oscil p4, p5\nout a1\n{send}\nendin"
+    return f"0dbfs = 1\ngasend init 0\n{header}\n{voice}\ninstr 9\n{effect}\nout a2\nclear gasend\nendin"
+
+
+@pytest.mark.parametrize(
+    ("orchestra", "gain"),
+    [
+        (with_effect("a2 delay gasend * 2, .01"), 3),
+        (with_effect("a2 delayr .01\ndelayw gasend + a2 * .75"), 5),  # 1 + 1 / (1 - 0.75)
+        (with_effect("a2 init 0\na2 delay gasend + a2 * .5, .01"), 3),
+        (with_effect("a2 reverb gasend * p4, 4", "gasend += a1 * .5"), 1 + 0.5 * 0.4 * 17),
+        (with_effect('a1 chnget "bus"\na2 = 3 * a1', 'chnmix a1, "bus"'), 4),
+        (with_effect("a1 monitor\na2 delay a1 * 2, .01", ""), 3),
+    ],
+)
+def test_notes_rise_as_far_as_the_gain_of_the_effects_leaves_room(tmp_path, orchestra, gain):
+    score = piece(tmp_path, "i9 0 3 .4\ni1 0 1 .18 440\ni1 1 1 . 550", orchestra)
+
+    notes = statements(played(score, tmp_path / "o.sco", level_db=6.0206))
+
+    assert notes[1][3] == pytest.approx(1 / gain, rel=0.01)
+
+
+def test_a_quiet_piece_with_a_reverb_that_the_orchestra_starts_keeps_its_level(tmp_path):
+    orchestra = with_effect("a2, a3 reverbsc gasend, gasend, .8, 9000", header="alwayson 9")
+    score = piece(tmp_path, "i1 0 1 .05 440\ni1 1 1 . 550", orchestra)
+
+    notes = statements(played(score, tmp_path / "o.sco", level_db=[6.0206, 0]))
+
+    assert_allclose([note[3] for note in notes], [0.1, 0.05], rtol=0.001)
+
+
+@pytest.mark.parametrize(("stretch", "loudest"), [(0, 0.9), (0.5, 0.5)])
+def test_an_echo_that_moves_from_a_gap_onto_a_note_stays_under_full_scale(tmp_path, stretch, loudest):
+    orchestra = with_effect("a2 delay gasend, 1.5")
+    score = piece(tmp_path, "i9 0 6\ni1 0 .4 .9 440\ni1 1 . . 550\ni1 2 . . 660", orchestra)
+
+    notes = statements(played(score, tmp_path / "o.sco", stretch=stretch))
+
+    assert max(note[3] for note in notes[1:]) == pytest.approx(loudest, abs=0.001)
 
 
 def test_one_peak_is_lowered_alone(tmp_path):
@@ -161,7 +204,7 @@ def test_an_amplitude_from_0_to_1_stays_so_whatever_full_scale_is(tmp_path):
 
     notes = statements(played(score, tmp_path / "o.sco", level_db=[6, 0]))
 
-    assert_allclose([note[3] for note in notes], [1, 0.5012], atol=0.001)
+    assert_allclose([note[3] for note in notes], [1, 0.6355], atol=0.001)
 
 
 @pytest.mark.parametrize(
@@ -220,6 +263,18 @@ def test_an_included_score_is_never_overwritten(tmp_path):
 
     with pytest.raises(MelodiaError, match="is an input"):
         played(read(tmp_path, '#include "part.sco"'), tmp_path / "part.sco")
+
+
+def test_a_batch_leaves_out_the_parts_that_a_score_includes_unless_they_are_named(tmp_path):
+    (folder := tmp_path / "exports" / "parts").mkdir(parents=True)
+    (folder / "verse.sco").write_text('#include "bar.sco"')
+    (folder / "bar.sco").write_text(TUNE)
+    (folder / "spare.sco").write_text(TUNE)
+    read(folder.parent, csd(ORCHESTRA, '#include "parts/verse.sco"\n; #include "parts/spare.sco"'), "all.csd")
+
+    outcomes = render_files([folder.parent, folder / "bar.sco"], f"{tmp_path}/out/", interpret(amount=0))
+
+    assert [outcome.job.score.name for outcome in outcomes] == ["all.csd", "spare.sco", "bar.sco"]
 
 
 def test_a_batch_keeps_names_and_formats(tmp_path):

@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 from melodia.errors import MelodiaError
 from melodia.formats import read_score
 from melodia.notes import Notes
-from melodia.score import Score
+from melodia.score import Part, Score
 from tests.formats.notelist.helpers import played, read
 
 HEAD = """ COMMENT a tune, NOT long;
@@ -67,6 +67,13 @@ def test_any_score_is_exported_with_an_instrument(tmp_path):
 
     assert score.notes.pitch.tolist() == [60, 69]
     assert_allclose(score.tempo.to_seconds(score.notes.end_quarters), [0.5, 1])
+
+
+def test_drums_are_exported_as_noise(tmp_path):
+    text = played(Score(Notes.build([0, 1], 1, [36, 38]), (Part("kit", channel=9),)), tmp_path / "out.m5")
+
+    assert [line.split()[2] for line in text.splitlines() if line.startswith(" NOT")] == ["2", "2"]
+    assert len(read_score(tmp_path / "out.m5").notes) == 2
 
 
 @pytest.mark.parametrize(
