@@ -18,7 +18,7 @@ AUDIBLE_KEYS = (8, 135)
 NOTES_AT_ONCE = 8192
 MAX_TAIL_S = 60
 _AMPLITUDE_NAME = re.compile(
-    r"[ik]_?(?:amp(?:l|litude)?|vol(?:ume)?|db|loud(?:ness)?|(midi)?vel(?:oc|ocity)?)[0-9]?", re.I
+    r"[ik]_?(?:amp(?:l|litude)?|vol(?:ume)?|db|loud(?:ness)?|(?:midi)?vel(?:oc|ocity)?)[0-9]?", re.I
 )
 _BASIS = "the orchestra"
 
@@ -136,13 +136,7 @@ class _Trial:
         )
         heard = is_audible[sink, index]
         transposition = np.abs(keys[sink, index, 0] - to_keys(nudged[index, 0], unit))[heard]
-        mixes_units = unit in ("pch", "oct") and np.any(field.column(self._instrument.values) > 20)
-        if (
-            unit in PITCH_UNITS
-            and follows[unit][sink, index][heard].all()
-            and transposition.max() < 37
-            and not mixes_units
-        ):
+        if unit in PITCH_UNITS and follows[unit][sink, index][heard].all() and transposition.max() < 37:
             return field, None
         return Field(field.number, "computed"), self._computed_keys(field, sink)
 
@@ -163,16 +157,13 @@ class _Trial:
             if (pitch and number == pitch.number) or self._bends_pitch(number):
                 continue
             names = [
-                match
+                name.lower()
                 for name, value in self.sketch.assigned
-                if (match := _AMPLITUDE_NAME.fullmatch(name)) and self._law(value, number)
+                if _AMPLITUDE_NAME.fullmatch(name) and self._law(value, number)
             ]
-            unit, is_traced = self._unit(number, [match[0].lower() for match in names])
+            unit, is_traced = self._unit(number, names)
             if unit:
-                size = np.abs(self._nudged(number)[0]).max()
-                ranked.append(
-                    ((is_traced, bool(names), unit != "linear", size > 1, -number), Field(number, unit))
-                )
+                ranked.append(((is_traced, bool(names), unit != "linear", -number), Field(number, unit)))
         return max(ranked)[1] if ranked else None
 
     def _unit(self, number: int, names: list[str]) -> tuple[str | None, bool]:
@@ -180,13 +171,8 @@ class _Trial:
         sketch, column = self.sketch, self._instrument.values[:, number - 1]
         law, slope = self._law(sketch.level, number), self._slope(sketch.level, number)
         is_traced = law is not None
-        converted = [
-            unit
-            for unit, value in sketch.decibels
-            if self._law(value, number) == "linear" or self._is_offset(value, number)
-        ]
-        is_in_db = any(self._is_offset(value, number) for _, value in sketch.decibels)
-        if np.nanmin(column) >= 0 and 1 < np.nanmax(column) <= 127 and not is_in_db:
+        converted = [unit for unit, value in sketch.decibels if self._is_offset(value, number)]
+        if np.nanmin(column) >= 0 and 1 < np.nanmax(column) <= 127 and not converted:
             if any(self._law(velocity, number) for velocity in sketch.velocities):
                 return "velocity", True
             lines = self._studio.orchestra.instruments[self._instrument.name]
@@ -198,9 +184,8 @@ class _Trial:
         is_index = any(self._slope(index, number) for index in sketch.indices)
         is_depth = slope == 0 and any(self._slope(keys, number) for _, keys in sketch.pitches)
         if law is None and names and slope >= 0 and not (is_index or is_depth):
-            law = "db" if converted else "linear" if slope == 0 or 0.3 < slope < 2.1 else None
-            if law == "linear" and (self._is_exponential(number) or any("db" in name for name in names)):
-                law = "db" if slope > 0 else None
+            is_linear = (slope == 0 or 0.3 < slope < 1.2) and not any("db" in name for name in names)
+            law = "db" if converted else "linear" if is_linear else None
         return (converted[0] if law == "db" and converted else law), is_traced
 
     def _changes_db(self, signal: Signal, number: int) -> Floats:
@@ -228,18 +213,11 @@ class _Trial:
         values = self._shaped(signal)[0, self._numbers.index(number)]
         return bool(np.allclose(values[0] - values[2], 1))
 
-    def _is_exponential(self, number: int) -> bool:
-        """Whether the output rises by about a decibel, or a good part of one, for each unit of the field."""
-        steps_db = self._changes_db(self.sketch.level, number)[2] * 100
-        return bool(
-            np.all((steps_db > 0.3) & (steps_db < 1.5)) and self._slope(self.sketch.level, number) > 1.2
-        )
-
     def _bends_pitch(self, number: int) -> bool:
         index = self._numbers.index(number)
         keys = [self._shaped(keys)[1, index] for weight, keys in self.sketch.pitches if weight == 1]
         moved = sum(bool(np.any((np.abs(k[1] - k[0]) > 0.3) & (k[0] > AUDIBLE_KEYS[0]))) for k in keys)
-        return 2 * moved > len(keys)
+        return 2 * moved >= max(len(keys), 1)  # a converter and its oscillator count as two
 
     def tail_s(self) -> float:
         """The longest that a note sounds after its end."""

@@ -264,7 +264,7 @@ class Sketch:
             return reduce(np.maximum, map(np.abs, audio)) * opcodes.REVERBS[name](values)
         if name not in opcodes.GENTLE and (audio or _is_audio(target)):
             self._doubt_peak(name)
-        if name == "sum" or name.startswith(("reverbsc", "freeverb")):
+        if name == "sum":
             return sum(audio)
         if name in opcodes.SHAPERS:
             return np.sqrt(np.abs(audio[0]) * self._studio.globals["0dbfs"])

@@ -106,7 +106,7 @@ def _excess_db(piece: Piece, gain_db: Floats, onset_s: Floats, release_s: Floats
     if is_known:
         over_full_db = _echoed_dbfs(sized, sizes_dbfs + effects_db + gain_db, *played, 0, ())
         excess_db[sized] = np.minimum(excess_db[sized], over_full_db)
-    return np.maximum(excess_db, 0)
+    return np.asarray(np.maximum(excess_db, 0))
 
 
 def _echoed_dbfs(

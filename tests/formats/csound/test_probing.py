@@ -54,6 +54,8 @@ def reading(tmp_path, body, fields, header=""):
             (6, "linear"),
         ),
         ("iamp = p4\nk1 oscil iamp, 5\nout oscil(900, cpspch(p5) + k1)", "3 8.00, 5 8.09", (5, "pch"), None),
+        ("out oscil(p4, cpspch(p5) * (.9 + p4 / 9000))", "900 8.00, 900 8.09", (5, "pch"), None),
+        ("iamp = p4\nout oscil(table(iamp, 1), cpspch(p5))", "3 8.00, 5 8.09", (5, "pch"), None),
         ("a1 foscil 900, cpspch(p5), 1, 1, p4, 1\nout a1", "5 8.00, 7 8.09", (5, "pch"), None),
         ("a1 oscil 900, cpspch(p5)\na2 tone a1, p4\nout a2", "900 8.00, 800 8.09", (5, "pch"), None),
     ],

@@ -96,7 +96,7 @@ def test_a_staccato_last_note_does_not_bring_the_next_section_in_early(tmp_path)
         ("p4 * 2", 0.4, [0.5, 0.3177]),
         ("ampdbfs(p4)", -20, [-14, -20]),
         ("ampdbfs(p4)", -2, [0, -4]),
-        ("p4 / 127", 100, [120, 100]),
+        ("p4 / 127", 100, [107, 93]),
     ],
 )
 def test_amplitudes_keep_their_unit_and_come_down_together_at_full_scale(
