@@ -1,7 +1,7 @@
 """Rendering files: one, or many in parallel, where a bad one does not stop the rest."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -15,8 +15,7 @@ from melodia.output_names import Job, plan_jobs
 if TYPE_CHECKING:
     from melodia.devices import Device
 
-# Starting workers takes about as long as rendering this much MIDI.
-LEAST_PARALLEL_BYTES = 300_000
+LEAST_PARALLEL_BYTES = 100_000  # less MIDI than this does not repay starting workers
 MXL_COST = 5  # a compressed score is this much more work than a MIDI file of its size
 
 
@@ -48,23 +47,27 @@ def render_files(
     options: FileOptions | None = None,
     *,
     suffix: str | None = None,
-    jobs: int | None = None,
+    jobs: int | None = 1,
 ) -> list[Outcome]:
-    """Render files and folders as `melodia render` does. The outcomes are in the order of the scores."""
-    return list(run_jobs(plan_jobs(inputs, out, suffix), interpretation, options or FileOptions(), jobs))
+    """Render files and folders as `melodia render` does. The outcomes are in the order of the scores.
+
+    With more `jobs`, or None for all cores, call it under `if __name__ == "__main__":`.
+    """
+    with run_jobs(plan_jobs(inputs, out, suffix), interpretation, options or FileOptions(), jobs) as outcomes:
+        return list(outcomes)
 
 
 def run_jobs(
     planned: Sequence[Job], interpretation: Interpretation, options: FileOptions, jobs: int | None = None
-) -> Iterator[Outcome]:
+) -> AbstractContextManager[Iterator[Outcome]]:
     """Each job's outcome, in order. By default all cores are used once the batch is large enough to gain."""
     if options.table is not None:
         _check_table(options.table, planned)
     if len(planned) == 1:
-        return iter([_run(planned[0], interpretation, options)])
+        return nullcontext(iter([_run(planned[0], interpretation, options)]))
     run_in_batch = partial(_run_in_batch, interpretation=interpretation, options=options)
     if jobs == 1 or not planned or (jobs is None and _work_bytes(planned) < LEAST_PARALLEL_BYTES):
-        return map(run_in_batch, planned)
+        return nullcontext(map(run_in_batch, planned))
     from melodia.workers import in_workers
 
     return in_workers(run_in_batch, planned, jobs)

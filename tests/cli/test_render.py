@@ -1,13 +1,10 @@
 import csv
-import signal
 import subprocess
 import sys
 from pathlib import Path
 
 import mido
 import pytest
-from joblib import Parallel, delayed
-from joblib.externals.loky import get_reusable_executor
 
 import melodia
 
@@ -156,15 +153,6 @@ def test_a_batch_says_what_it_wrote_whatever_happens(run, monkeypatch, mishap, c
     done = run("render", "tune.melodia", "gymnopedie", "fur-elise", "--rules", "leap", "-o", "out")
 
     assert (done[0], done[1].splitlines()[-1]) == (code, summary)
-
-
-def test_workers_leave_ctrl_c_to_the_command(run):
-    get_reusable_executor().shutdown()  # workers that other tests left
-    before = signal.getsignal(signal.SIGINT)
-    run("render", "tune.melodia", "fur-elise", "--rules", "leap", "--jobs", "2", "-o", "out")
-
-    idle = Parallel(2, max_nbytes=None)(delayed(signal.getsignal)(signal.SIGINT) for _ in range(2))
-    assert (idle, signal.getsignal(signal.SIGINT)) == ([signal.SIG_IGN] * 2, before)
 
 
 def test_a_folder_may_have_a_dot_in_its_name(run):

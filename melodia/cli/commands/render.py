@@ -73,9 +73,10 @@ def command(
     last = scores[-1]
     if out is None and len(scores) == 2 and last.suffix and not os.path.lexists(last):
         planned[-1] = planned[-1]._replace(error=f"{last}: no such file; to name the output, write -o {last}")
-    running, outcomes = run_jobs(planned, interpretation, options, jobs), []
+    batch, outcomes = run_jobs(planned, interpretation, options, jobs), []
+    bar = progress("Rendering") if len(planned) > 1 else nullcontext(lambda *_: None)
     try:
-        with progress("Rendering") if len(planned) > 1 else nullcontext(lambda *_: None) as advance:
+        with batch as running, bar as advance:  # workers are forked before the bar starts its thread
             for outcome in running:
                 outcomes.append(outcome)
                 advance(len(outcomes), len(planned))

@@ -4,13 +4,14 @@ The corpus is small, so one net learns it by heart before it has learnt all that
 does better but plays slowly. So several teachers learn from the takes, and one pupil learns their mean.
 """
 
+import signal
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 import torch
+from joblib import Parallel, cpu_count, delayed
 
 from melodia.analysis import Attributes
 from melodia.errors import MelodiaError
@@ -24,7 +25,7 @@ from melodia.training.pianist.batches import PASSAGE_STEPS, PASSAGES, Batch, bat
 from melodia.training.pianist.learner import Learner
 from melodia.training.pianist.lessons import Lesson, lesson_of
 from melodia.training.pianist.objective import distance_from_takes, distance_from_teachers
-from melodia.workers import in_workers
+from melodia.workers import on_ctrl_c
 
 TEACHERS, TEACHER_EPOCHS = 6, 26
 PUPIL_EPOCHS, PUPIL_BREADTH = 26, 1.3
@@ -61,7 +62,10 @@ def train_pianist(
         steps // (PASSAGES * PASSAGE_STEPS) + 1,
     )
     first_seed, teachers = seed * (TEACHERS + 1), []
-    for teacher in in_workers(partial(_teacher, course), range(first_seed, first_seed + TEACHERS)):
+    workers = Parallel(min(cpu_count(), TEACHERS), return_as="generator", max_nbytes=None)
+    with on_ctrl_c(signal.SIG_IGN):  # joblib's workers, because torch does not survive a fork
+        taught_ones = workers(delayed(_teacher)(course, first_seed + number) for number in range(TEACHERS))
+    for teacher in taught_ones:
         teachers.append(teacher)
         if progress:
             progress(len(teachers), TEACHERS + 1)
