@@ -109,14 +109,14 @@ def prepare(folder: Path, notes: int) -> Path:
     """A folder with music of so many notes in every format, and two performances of it."""
     import notation
     import text_scores
-    from csound import save_score
+    from csound import music5_text, save_score
 
     import melodia
     from rules import two_hands
 
     folder, score = folder / str(notes), two_hands(notes)
     flat = melodia.perform(score, amount=0)
-    for name in ("score.mid", "score.m5", "takes/piece/score.mid"):
+    for name in ("score.mid", "takes/piece/score.mid"):
         melodia.write(flat, folder / name)
     for name, preset in ((TAKE, "romantic"), ("played.mid", "piano")):
         melodia.write(melodia.perform(score, preset=preset, variation=1), folder / name, fixed_tempo=True)
@@ -125,6 +125,7 @@ def prepare(folder: Path, notes: int) -> Path:
         (".mei", notation.mei_text),
         (".krn", notation.kern_text),
         (".melodia", text_scores.score_text),
+        (".m5", music5_text),
     ):
         (folder / f"score{suffix}").write_text(text(notes))
     save_score(folder / "score.sco", notes, 0)
