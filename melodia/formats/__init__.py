@@ -115,4 +115,10 @@ def write(
         fixed_tempo = fixed_tempo or (device is not None and device.fixed_tempo)
         single_track = device is not None and device.single_track
         write_bytes(path, midi_bytes(performance, fixed_tempo=fixed_tempo, single_track=single_track))
-    return Written(len(performance.all_notes), performance.duration_s, notices)
+    count = len(performance.all_notes)
+    if path.suffix.lower() in NOTE_LIST_SUFFIXES:
+        from melodia.formats.notelist.export import keyswitch_count
+
+        if left_out := keyswitch_count(performance):
+            count, notices = count - left_out, (*notices, f"keyswitches left out: {left_out}")
+    return Written(count, performance.duration_s, notices)

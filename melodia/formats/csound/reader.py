@@ -1,5 +1,6 @@
 """Reading a .sco or a .csd."""
 
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -35,7 +36,7 @@ FIELD_JOINT = "\0"  # no score holds one
 
 
 class CsoundText(NamedTuple):
-    """A score's statements in columns, which take a sixth of the memory, and what surrounds them."""
+    """A score's statements in columns, which take little memory, and what surrounds them."""
 
     document: Document
     letters: list[str]
@@ -70,7 +71,7 @@ def _understood(
     lines, after_end = unrolled(_expanded(preprocessor, document.score))
     score_includes = preprocessor.included
     sections, notices = read_sections(lines)
-    del lines
+    del lines  # a sixth of the peak memory
     timeline, timed = _timeline(sections, document.forced_tempo)
 
     preprocessor = Preprocessor(
@@ -111,16 +112,16 @@ def _understood(
 
 
 def included_files(path: Path) -> list[Path]:
-    """The files in its folder that a score includes, however deeply. None if it cannot be read."""
-    try:
-        if not path.is_file() or "#include" not in (text := read_source(path)):
-            return []
-        document = split_document(path, text)
-        preprocessor = Preprocessor(path, document.macros("smacro"), is_score=True, allow_includes=False)
-        _expanded(preprocessor, document.score)
-    except (MelodiaError, OSError):  # rendering it will say why
-        return []
-    return preprocessor.included
+    """The files in its folder that a score includes, however deeply, up to any error."""
+    included: list[Path] = []
+    with suppress(MelodiaError, OSError):  # rendering it will say why
+        if path.is_file() and "#include" in (text := read_source(path)):
+            document = split_document(path, text)
+            preprocessor = Preprocessor(path, document.macros("smacro"), is_score=True, allow_includes=False)
+            included = preprocessor.included
+            _expanded(preprocessor, document.score)
+    is_circle = any(part.resolve() == path.resolve() for part in set(included))
+    return [] if is_circle else included
 
 
 def _expanded(preprocessor: Preprocessor, passage: Passage) -> list[Line]:

@@ -8,7 +8,7 @@ import numpy as np
 from melodia.formats.midi.codes import DRUM_CHANNEL
 from melodia.formats.notelist.headroom import peaks_dbfs
 from melodia.performance import Performance, PlayedNotes
-from melodia.table import Floats
+from melodia.table import Bools, Floats
 
 PEDAL_DOWN = 64
 USUAL_DBFS = -20.0  # a mezzo-piano note, unless the loudest chord needs more room
@@ -28,11 +28,8 @@ class PlainNote(NamedTuple):
 
 def plain_notes(performance: Performance) -> list[PlainNote]:
     """The notes in time order, each lasting as long as its key or the pedal holds it."""
-    is_drum_part = np.array([part.channel == DRUM_CHANNEL for part in performance.score.parts])
-    fixed = performance.fixed_notes
-    notes = PlayedNotes.join(
-        [performance.notes, fixed.take(is_drum_part[fixed.part])]
-    )  # keyswitches are silent
+    is_drum_part, fixed = _is_drum_part(performance), performance.fixed_notes
+    notes = PlayedNotes.join([performance.notes, fixed.take(is_drum_part[fixed.part])])
     if not len(notes):
         return []
     notes = notes.take(np.lexsort((notes.pitch, notes.onset_s)))
@@ -49,6 +46,15 @@ def plain_notes(performance: Performance) -> list[PlainNote]:
         is_drum_part[notes.part],
     )
     return [*map(PlainNote, *(column.tolist() for column in columns))]
+
+
+def keyswitch_count(performance: Performance) -> int:
+    """How many notes `plain_notes` leaves out, since they only switch a sampler's sound."""
+    return int(np.sum(~_is_drum_part(performance)[performance.fixed_notes.part]))
+
+
+def _is_drum_part(performance: Performance) -> Bools:
+    return np.array([part.channel == DRUM_CHANNEL for part in performance.score.parts], bool)
 
 
 def safe_title(performance: Performance) -> str:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from melodia.formats.notelist.fields import Instrument, Reading, field_values
+from melodia.formats.notelist.fields import Field, Instrument, Reading, field_values
 from melodia.formats.notelist.overrides import EVERY_INSTRUMENT, Overrides, overridden
 from melodia.formats.notelist.timeline import Timeline
 from melodia.table import Bools, Floats, Ints
@@ -77,6 +77,12 @@ def describe(players: list[Player], overrides: Overrides) -> list[str]:
         f"instrument{'s' * (len(group) > 1)} {', '.join(group)}: {text}" for text, group in names.items()
     ]
     known = {EVERY_INSTRUMENT, *(player.instrument.name.lower() for player in players)}
+    widest = max((player.instrument.values.shape[1] for player in players), default=0)
+    lines += [
+        f"--fields names p{field.number}, which no note has"
+        for field in overrides.get(EVERY_INSTRUMENT, {}).values()
+        if isinstance(field, Field) and field.number > widest
+    ]
     return lines + [
         f"--fields names instrument {name}, which has no notes" for name in overrides if name not in known
     ]

@@ -72,6 +72,10 @@ def test_files_as_people_save_them(tmp_path, saved):
     assert statements(written) == [[1, 0, 1, 9000, 8], [1, 1, 1, 9000, 8.04], [1, 2, 1, 18000, 8.07]]
 
 
+def test_a_field_that_no_note_has_is_remarked_on(tmp_path):
+    assert read(tmp_path, TUNE, fields="amp=p9 db").notices[-1] == "--fields names p9, which no note has"
+
+
 def test_includes_outside_the_folder_need_the_option(tmp_path):
     (folder := tmp_path / "piece").mkdir()
     (tmp_path / "tune.inc").write_text(TUNE)
@@ -98,6 +102,8 @@ def test_includes_outside_the_folder_need_the_option(tmp_path):
         ("#define A(x'y) #1#\ni1 0 1 $A(1)", "needs its arguments"),
         ("i1 0 1 [1/0]", "no finite value"),
         ("i1, 0, 1, 440", "not commas"),
+        ("i1 0 1" + " 1" * 2000, "at most 2,000 fields"),
+        ('#include "empty.inc"\n' * 2001, "more includes than"),
         ("i1 0", "a start and a length"),
         ("i1 0 1e999", "too large"),
         ("", "is empty"),
@@ -107,8 +113,11 @@ def test_includes_outside_the_folder_need_the_option(tmp_path):
         ('<CsoundSynthesizer>\n<CsScore bin="python">\n</CsScore>', "never runs"),
         ("<CsoundSynthesizer>\n<CsScore>\ni1 0 1", "never closed"),
     ],
+    ids=lambda value: repr(value[:30]),
 )
 def test_refusals_name_the_cause(tmp_path, text, message):
+    (tmp_path / "empty.inc").touch()
+
     with pytest.raises(MelodiaError, match=message):
         read(tmp_path, text)
 

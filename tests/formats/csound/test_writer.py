@@ -277,6 +277,15 @@ def test_a_batch_leaves_out_the_parts_that_a_score_includes_unless_they_are_name
     assert [outcome.job.score.name for outcome in outcomes] == ["all.csd", "spare.sco", "bar.sco"]
 
 
+def test_a_batch_reports_a_score_that_includes_itself(tmp_path):
+    (tmp_path / "round.sco").write_text('#include "round.sco"')
+    (tmp_path / "tune.sco").write_text(TUNE)
+
+    outcomes = render_files([tmp_path], None, interpret(amount=0))
+
+    assert ["nest deeper" in outcome.error for outcome in outcomes] == [True, False]
+
+
 def test_a_batch_keeps_names_and_formats(tmp_path):
     (folder := tmp_path / "exports").mkdir()
     read(folder, TUNE, "a.sco")
@@ -311,6 +320,14 @@ def test_an_export_rings_until_the_pedal_lifts_or_the_key_is_struck_again(tmp_pa
 
     assert_allclose(notes[:, 1] + notes[:, 2], [1, 1.5, 1.5, 2.25], atol=0.03)
     assert read_score(tmp_path / "o.sco").notes.pitch.tolist() == [69, 64, 69, 72]
+
+
+def test_an_export_says_that_it_leaves_keyswitches_out(tmp_path):
+    score = Score(Notes.build([0, 1], 1, [60, 62]), fixed_notes=Notes.build([0], 1, [12]))
+
+    written = write(perform(score, amount=0), tmp_path / "o.sco")
+
+    assert (written.notes, written.notices) == (2, ("keyswitches left out: 1",))
 
 
 @needs_csound

@@ -30,6 +30,14 @@ k2 madsr .1, .1, p(4), ikeys[p5]
 p3 = p3 + 1
 schedule 2, 0, 1
 outs a1, a1
+vincr gasend, a1
+endin
+alwayson 9
+instr 9
+a1 delayr .3
+delayw gasend + a1 * .5
+out reverb(a1, 2)
+clear gasend
 endin"""
 SCORE = """#define N(a'b) #i1 $a 1 -9 $b#
 t 0 60 4 120
