@@ -1,5 +1,7 @@
 """The default performer on numpy."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from melodia.analysis import Attributes
@@ -16,15 +18,19 @@ BLOCK_STEPS, MARGIN_STEPS = 2048, 48  # a long score is played in blocks, to bou
 
 def states(net: Weights, attributes: Attributes) -> States:
     """What the net has understood of each step and main note."""
+    return States(*map(np.concatenate, zip(*_blocks(net, attributes), strict=True)))
+
+
+def _blocks(net: Weights, attributes: Attributes) -> Iterator[States]:
+    """The states block by block. The inputs are freed before these are joined."""
     view = view_of(attributes, net.metadata["note_inputs"], net.metadata["step_inputs"])
-    layers, steps, notes = _Layers(net.arrays), [], []
+    layers = _Layers(net.arrays)
     for first in range(0, len(view.steps), BLOCK_STEPS):
         margin = min(first, MARGIN_STEPS)
         block = view.crop(first - margin, min(first + BLOCK_STEPS + MARGIN_STEPS, len(view.steps)))
         of_steps, of_notes = hidden_layers(layers, block)
-        steps.append(of_steps[margin : margin + BLOCK_STEPS])
-        notes.append(of_notes[block.notes_in(margin, margin + BLOCK_STEPS)])
-    return States(np.concatenate(steps), np.concatenate(notes))
+        stop = margin + BLOCK_STEPS
+        yield States(of_steps[margin:stop], of_notes[block.notes_in(margin, stop)])
 
 
 class _Layers:
