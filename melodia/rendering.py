@@ -9,6 +9,7 @@ from melodia.pedalling import play_pedal
 from melodia.performance import Performance, PlayedNotes
 from melodia.runs import distinct, range_max, run_starts, window, window_mean
 from melodia.score import Score
+from melodia.sostenuto import releases_for_sostenuto
 from melodia.table import Bools, Floats
 from melodia.timemap import TimeMap
 
@@ -29,7 +30,8 @@ def render(score: Score, deviations: Deviations, *, keep_tempo: bool = False) ->
     written_s = written.release_s - written.onset_s
     onset_s = np.maximum(written.onset_s + deviations.shift_ms / 1000, np.minimum(written.onset_s, 0))
     length_s = np.maximum(written_s * (1 + deviations.articulation), np.minimum(written_s, LEAST_LENGTH_S))
-    release_s = _free_keys(score, onset_s, onset_s + length_s)
+    kept_s = releases_for_sostenuto(score, time_map, written, onset_s + length_s)
+    release_s = _free_keys(score, onset_s, np.maximum(kept_s, onset_s + np.minimum(length_s, LEAST_LENGTH_S)))
     level_db = _under_ceiling(score, written.level_db + deviations.level_db)
     level_db = np.maximum(level_db, written.level_db.min(initial=FLOOR_DB))  # a synthesiser has no floor
     notes = PlayedNotes(onset_s, release_s, written.pitch, level_db, written.part)

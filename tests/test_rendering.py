@@ -10,7 +10,7 @@ from melodia.deviations import Deviations, Pedalling
 from melodia.level import VELOCITY_PER_DB, velocity_to_db
 from melodia.notes import Notes
 from melodia.rendering import render
-from melodia.score import Part, PedalMarks, Score
+from melodia.score import Event, Part, PedalMarks, Score
 from tests.scores import assert_playable, scores
 
 SCALE = Score(Notes.build(range(8), 1, [60, 62, 64, 65, 67, 69, 71, 72]))  # quarters at 120: half a second
@@ -138,3 +138,12 @@ def test_a_band_does_not_slow_down_before_the_drummer_ends_the_piece():
 
     assert_allclose(played_s[:15], 0.6)
     assert_allclose(played_s[15:], 0.5)
+
+
+def test_the_sostenuto_pedal_catches_a_staccato_bass_and_not_the_legato_before_it():
+    pedal = (Event(1.1, 1, bytes([0xB0, 66, 127])), Event(4, 1, bytes([0xB0, 66, 0])))  # down at 0.55 s
+    score = Score(Notes.build([0, 1, 2], 1, [47, 36, 60]), events=pedal)
+
+    notes = render(score, deviate(score, articulation=[0.4, -0.95, -0.5])).notes
+
+    assert_allclose(notes.release_s, [0.525, 0.575, 1.25])
