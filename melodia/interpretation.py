@@ -89,7 +89,12 @@ class Interpretation:
         if not (self.pedal and any(self.amount)) or (score.is_performance and len(score.pedal)):
             deviations = deviations.without_pedal()
         additions = (share.deviations for share in self._additions(deviations, attributes))
-        return sum(additions, self._scaled(deviations, score))
+        return sum(additions, self.scaled(deviations, score))
+
+    def scaled(self, deviations: Deviations, score: Score) -> Deviations:
+        """A performer's deviations, or a share of them, at the chosen amount."""
+        share = PLAYED_IN_AMOUNT if score.is_performance else 1
+        return deviations.scaled(**{name: share * amount for name, amount in self.amount._asdict().items()})
 
     def shares(self, attributes: Attributes) -> dict[str, Deviations]:
         """What each rule does, by name. The values add up to `deviations`, less the pedal."""
@@ -104,7 +109,7 @@ class Interpretation:
         if self._is_expressive(attributes):
             for share in shares_of(self.performer, attributes, self.seed):
                 played += share.deviations
-                yield share._replace(deviations=self._scaled(share.deviations, attributes.score))
+                yield share._replace(deviations=self.scaled(share.deviations, attributes.score))
         yield from self._additions(played, attributes)
 
     def render(self, attributes: Attributes, deviations: Deviations) -> Performance:
@@ -125,18 +130,14 @@ class Interpretation:
     def _is_expressive(self, attributes: Attributes) -> bool:
         return bool(attributes.notes.is_main.any()) and any(self.amount)
 
-    def _scaled(self, deviations: Deviations, score: Score) -> Deviations:
-        share = PLAYED_IN_AMOUNT if score.is_performance else 1
-        return deviations.scaled(**{name: share * amount for name, amount in self.amount._asdict().items()})
-
     def _additions(self, played: Deviations, attributes: Attributes) -> Iterator[Share]:
         """What is added to a performer's deviations. The last two shares depend on all before them."""
         score = attributes.score
         if not attributes.notes.is_main.any():
             return
-        so_far = self._scaled(played, score)
+        so_far = self.scaled(played, score)
         for share in self._colourings(played, attributes) if any(self.amount) else ():
-            scaled = self._scaled(share.deviations, score)
+            scaled = self.scaled(share.deviations, score)
             so_far += scaled
             yield share._replace(deviations=scaled)
         if self.manner:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -137,8 +136,7 @@ class Piece:
             shown, heard = self._keep("flat", settings.tempo, lambda: self._flat(settings.tempo))
         chart = self._keep("chart", heard, lambda: chart_performance(shown, heard, self.score.tempo))
         if (weight := settings.rules.weights.get(wish.rule)) and not wish.is_flat:
-            alone = replace(interpretation, variation=0, mood=None)
-            share = alone.shape(weight * self._units(settings, attributes)[wish.rule], attributes)
+            share = interpretation.scaled(weight * self._units(settings, attributes)[wish.rule], self.score)
             chart = chart.beside(wish.rule, Ruler(attributes).of_share(share))
         return Result(wish, performance, heard, chart)
 

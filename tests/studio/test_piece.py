@@ -11,6 +11,8 @@ from melodia.studio.knobs import OTHER_KNOBS, RULE_KNOBS
 from melodia.studio.paths import browse, typed_path
 from melodia.studio.piece import Piece, Reading, Wish
 from melodia.studio.settings import Settings
+from melodia.views.chart import Role
+from melodia.views.curves import LOUDNESS
 
 KNOBS = {knob.name: knob for knob in (*OTHER_KNOBS, *RULE_KNOBS)}
 
@@ -98,3 +100,13 @@ def test_paths_as_typed_or_dropped(tmp_path, monkeypatch):
     assert browse("nowhere/", [".mid"]) == []
     assert typed_path(" 'my song.mid' ") == Path("my song.mid")
     assert free_name(Path(), "take", ".mid") == Path("take-2.mid")
+
+
+def test_a_rules_share_leaves_out_what_keeps_the_written_dynamics(tmp_path):
+    (tmp_path / "drop.melodia").write_text("rh: !mp c6/8*24 !mf c2/8*24")
+    settings = settings_of(rules="high-loud")
+
+    chart = Piece(tmp_path / "drop.melodia", settings).carry_out(Wish(settings, rule="high-loud")).chart
+
+    (loudness,) = (panel for panel in chart.panels if panel.measure.name == LOUDNESS)
+    assert loudness.traces[Role.OTHER].value.tolist() == pytest.approx([6] * 24 + [-6] * 24)
