@@ -1,6 +1,5 @@
 """Sharing work among processes that Ctrl-C ends without a traceback."""
 
-import os
 import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -23,8 +22,11 @@ def in_workers(
     work: Callable[[Task], Result], tasks: Sequence[Task], jobs: int | None = None
 ) -> Iterator[Iterator[Result]]:
     """Each task's result, in order, from `jobs` processes or else one for each core."""
-    count = min(jobs or os.cpu_count() or 1, len(tasks), MOST_WORKERS)
-    pool = ProcessPoolExecutor(count, initializer=_take_on, initargs=(work,))
+    if not jobs:
+        from joblib import cpu_count  # os.cpu_count ignores a container's quota and a cluster job's cores
+
+        jobs = cpu_count()
+    pool = ProcessPoolExecutor(min(jobs, len(tasks), MOST_WORKERS), initializer=_take_on, initargs=(work,))
     try:
         with on_ctrl_c(signal.SIG_IGN):
             results = pool.map(_do, tasks)

@@ -19,6 +19,17 @@ def test_results_come_in_order_and_nothing_is_left_behind():
     assert set(multiprocessing.active_children()) <= set(children)
 
 
+@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="only Linux ties a process to cores")
+def test_a_process_that_may_use_one_core_starts_one_worker():
+    cores, children = os.sched_getaffinity(0), set(multiprocessing.active_children())
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        with in_workers(abs, range(20)):
+            assert len(set(multiprocessing.active_children()) - children) == 1
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
 def test_a_worker_that_dies_is_reported():
     with (
         pytest.raises(MelodiaError, match="a worker process was killed"),
