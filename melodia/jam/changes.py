@@ -29,7 +29,8 @@ NAMED_IN_C = {
 }
 _SAME_AGAIN = ("%", "/", ".", "-")
 _COMMENT = re.compile(r"^[^\S\n]*#.*", re.MULTILINE)
-_SECTION = r"(?:[a-h]|intro|head|verse|chorus|bridge|solos?|outro|coda|ending) ?[\d']?"
+# A2 is a section, but A7 is a chord.
+_SECTION = r"(?:[a-h] ?[1-4']?|(?:intro|head|verse|chorus|bridge|solos?|outro|coda|ending) ?[\d']?)"
 _LABEL = re.compile(rf"^[^\S\n]*(?:\[{_SECTION}\]|{_SECTION}:(?!\S))", re.MULTILINE | re.IGNORECASE)
 _NO_CHORD = re.compile(r"\(?\b(?:n[./]? ?c\b\.?|no chord\b|tacet\b)\)?", re.IGNORECASE)
 

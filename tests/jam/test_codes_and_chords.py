@@ -78,6 +78,7 @@ def test_without_bar_lines_each_chord_has_a_bar_and_the_first_of_two_gets_the_sp
         ("E7 |: C7 | F7 :| G7", "E7 C7 F7 C7 F7 G7"),
         ("C7 :||: F7 :|: G7 :|", "C7 C7 F7 F7 G7 G7"),
         ("A: C7 | F7\n[Bridge] G7 | A:|", "C7 F7 G7 A"),
+        ("|: C7 | F7\nG7: |\nB2: D7", "C7 F7 G7 D7"),
         ("Dm7 G7\tC6\nA7\tD7", "Dm7 G7 | C6 | A7 | D7"),
         ('"Dm7 G7","C6"', "Dm7 G7 | C6"),
         ("C7-N.C.-F7", "C7 NC F7"),
