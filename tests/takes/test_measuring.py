@@ -32,7 +32,9 @@ def test_each_deviation_is_what_the_pianist_did():
 
 @given(st.integers(0, 999), st.sampled_from([0.08, 0.3, 1.2]))
 def test_rendering_the_measured_deviations_gives_the_take_back(seed, quarter_s):
-    score, random = music(8, seed), np.random.default_rng(seed)
+    written, random = music(8).notes, np.random.default_rng(seed)
+    # No key comes twice: rendering also strikes the notes left out, which could cut a matched one short.
+    score = Score(Notes.build(written.onset_quarters, written.duration_quarters, 21 + np.arange(80)))
     position_s = 2 + np.cumsum(quarter_s * random.uniform(0.4, 0.7, len(score.positions_quarters)))
     kept = random.random(80) > 0.05
     onset_s = position_s[score.note_positions] + random.uniform(-0.002, 0.002, 80)
