@@ -3,7 +3,7 @@
 import numpy as np
 
 from melodia.pedalling import DOWN_FROM
-from melodia.performance import PlayedNotes
+from melodia.performance import Performance, PlayedNotes
 from melodia.runs import run_starts
 from melodia.score import Score
 from melodia.table import Floats
@@ -27,6 +27,17 @@ def releases_for_sostenuto(
     latest_s = np.maximum(written.release_s, after_s - CLEARANCE_S)
     kept_s = np.clip(release_s, np.where(before_s > written.onset_s, earliest_s, -np.inf), latest_s)
     return np.where(score.is_piano, kept_s, release_s)
+
+
+def held_by_sostenuto_s(performance: Performance, notes: PlayedNotes) -> Floats:
+    """When each note is let go: at its release, or at the pedal's lift if the pedal caught it."""
+    score = performance.score
+    press_s, lift_s = _spans_s(score, performance.time_map)
+    latest = np.searchsorted(press_s, notes.release_s)
+    is_piano = np.array([part.is_piano for part in score.parts], bool)[notes.part]
+    is_caught = is_piano & (np.r_[-np.inf, press_s][latest] > notes.onset_s)
+    until_s = np.minimum(np.r_[0, lift_s][latest], performance.duration_s)
+    return np.where(is_caught, np.maximum(notes.release_s, until_s), notes.release_s)
 
 
 def _spans_s(score: Score, time_map: TimeMap) -> tuple[Floats, Floats]:

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from melodia.formats.midi.codes import DRUM_CHANNEL
+from melodia.formats.midi.codes import DRUM_CHANNEL, PEDAL_DOWN
 from melodia.formats.notelist.headroom import peaks_dbfs
 from melodia.performance import Performance, PlayedNotes
+from melodia.sostenuto import held_by_sostenuto_s
 from melodia.table import Bools, Floats
 
-PEDAL_DOWN = 64
 USUAL_DBFS = -20.0  # a mezzo-piano note, unless the loudest chord needs more room
 LOUDEST_SUM_DBFS = -1.0
 RELEASE_S = 0.15  # how long the instruments sound after a note's end
@@ -27,7 +27,7 @@ class PlainNote(NamedTuple):
 
 
 def plain_notes(performance: Performance) -> list[PlainNote]:
-    """The notes in time order, each lasting as long as its key or the pedal holds it."""
+    """The notes in time order, each lasting as long as its key or a pedal holds it."""
     is_drum_part, fixed = _is_drum_part(performance), performance.fixed_notes
     notes = PlayedNotes.join([performance.notes, fixed.take(is_drum_part[fixed.part])])
     if not len(notes):
@@ -64,7 +64,7 @@ def safe_title(performance: Performance) -> str:
 
 def _damped_s(notes: PlayedNotes, performance: Performance) -> Floats:
     """When each note stops: at the pedal's next lift if it is down, or when its key is struck again."""
-    score, pedal, end_s = performance.score, performance.pedal, notes.release_s.copy()
+    score, pedal, end_s = performance.score, performance.pedal, held_by_sostenuto_s(performance, notes)
     for index, part in enumerate(score.parts):
         sharing = [i for i, other in enumerate(score.parts) if other.is_piano] if part.is_piano else [index]
         own = pedal.part == index

@@ -11,7 +11,7 @@ from melodia.formats import read_score, write
 from melodia.formats.midi import read_take
 from melodia.notes import Notes
 from melodia.options import interpret
-from melodia.score import PedalMarks, Score
+from melodia.score import Event, PedalMarks, Score
 from tests.formats.csound.oracle import needs_csound
 from tests.formats.notelist.helpers import csd, played, read, statements
 
@@ -320,6 +320,15 @@ def test_an_export_rings_until_the_pedal_lifts_or_the_key_is_struck_again(tmp_pa
 
     assert_allclose(notes[:, 1] + notes[:, 2], [1, 1.5, 1.5, 2.25], atol=0.03)
     assert read_score(tmp_path / "o.sco").notes.pitch.tolist() == [69, 64, 69, 72]
+
+
+def test_an_export_holds_only_the_note_that_the_sostenuto_pedal_caught(tmp_path):
+    pedal = (Event(1.1, 1, bytes([0xB0, 66, 127])), Event(4, 1, bytes([0xB0, 66, 0])))
+    score = Score(Notes.build([0, 1, 2, 4], 1, [47, 36, 60, 62]), events=pedal)
+
+    notes = np.array(statements(played(score, tmp_path / "o.sco")))
+
+    assert_allclose(notes[:, 1] + notes[:, 2], [0.5, 2, 1.5, 2.5])
 
 
 def test_an_export_says_that_it_leaves_keyswitches_out(tmp_path):
