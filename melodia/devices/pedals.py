@@ -59,10 +59,11 @@ def fit_sustain(performance: Performance, least_s: float) -> Performance:
 def fit_other_pedals(performance: Performance, least_s: float) -> Performance:
     """The same for the sostenuto and soft pedals, which a score carries as events."""
     end_s = performance.duration_s
-    events: list[Event] = []
+    events = [event for event in performance.score.events if not _is_piano_pedal(event.data)]
     pedals: dict[bytes, list[Event]] = defaultdict(list)
-    for event in performance.score.events:
-        (pedals[event.data[:2]] if _is_piano_pedal(event.data) else events).append(event)
+    for event in lay_out(performance.score).events:  # on the channels that their parts are given
+        if _is_piano_pedal(event.data):
+            pedals[event.data[:2]].append(event)
     for pedal, moves in pedals.items():
         moves.sort(key=lambda move: move.onset_quarters)
         time_s = performance.time_map.to_seconds([move.onset_quarters for move in moves])

@@ -161,6 +161,15 @@ def test_a_device_without_a_piano_channel_keeps_the_parts_apart():
     assert adapted.notes.part.tolist() == [0, 1]
 
 
+def test_two_pianos_that_ask_for_one_channel_each_keep_their_soft_pedal():
+    moves = [(0, 127), (2, 0)]
+    events = tuple(Event(at, track, bytes([0xB0, 67, value])) for at, value in moves for track in (1, 2))
+    performance = played([0, 2], part=[0, 1], parts=(Part("primo"), Part("secondo")), events=events)
+    file = mido.MidiFile(file=io.BytesIO(midi_bytes(Device("sampler").adapt(performance))))
+    soft = [(message.channel, message.value) for message in file if message.is_cc(67)]
+    assert soft == [(0, 127), (1, 127), (0, 0), (1, 0)]
+
+
 def test_a_closing_silence_is_kept():
     two_beats_then_two_rests = played([0, 1], events=(Event(4, 0, END_OF_TRACK_BYTES),))
     assert written(two_beats_then_two_rests).length == pytest.approx(2, abs=0.01)
