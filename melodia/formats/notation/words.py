@@ -53,7 +53,8 @@ _LEVEL_CHANGES = {
     r"|softer",
 }
 _SOFT_PEDAL = {
-    Sign.SOFT_UP: r"(?:tre|3|tutte|le|^) ?corde|^t ?c$|(?:senza|ohne|sans|otez la|no) "
+    Sign.SOFT_UP: r"(?:tre|3) ?corda|(?:tre|3|tutte|le|^) ?corde|^t ?c$|(?:una corda|soft pedal) (?:off|up)"
+    r"|(?:senza|ohne|sans|(?:ote|enleve)[rz] la|no|without|release)(?: the)? "
     r"(?:una corda|u c|verschiebung|sourdine|soft pedal)",
     Sign.SOFT_DOWN: r"(?:una|1) cord[aeo]|^(?:sempre )?u ?c$|verschiebung|sourdine|soft pedal",
 }

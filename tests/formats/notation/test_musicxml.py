@@ -530,6 +530,10 @@ def test_a_stop_lifts_its_own_pedal_and_the_sostenuto_follows_the_keys(piano, si
     [
         (words("dolcissimo, una corda"), words("(tre corde)")),
         (words("u.c."), words("t.c.")),
+        (words("una corda"), words("tre corda")),
+        (words("avec la sourdine"), words("enlevez la sourdine")),
+        (words("soft pedal"), words("soft pedal off")),
+        (words("with soft pedal"), words("release the soft pedal")),
         (words("Una Corda"), words("tutte le corde")),
         (words("mit Verschiebung"), words("ohne Verschiebung")),
         ('<sound soft-pedal="yes"/>', '<sound soft-pedal="no"/>'),
