@@ -20,7 +20,7 @@ from melodia.formats.notation.written import TREMOLOS, Sheet
 from melodia.level import ACCENT_DB
 from melodia.notes import POSITION_DECIMALS, Mark, Notes
 from melodia.score import Key
-from melodia.table import Floats
+from melodia.table import Bools, Floats
 from melodia.timemap import TimeMap
 
 
@@ -39,7 +39,7 @@ def play_out(
     is_cut = notes.end_quarters < [stroke.end for stroke in strokes]  # by a breath or a caesura
     marks = notes.marks.copy()
     added: list[tuple[int, int, float, float]] = []
-    for row, played in _figures(strokes, runs, tempo, sheet, keys, onset_s.tolist(), end_s.tolist()):
+    for row, played in _figures(strokes, runs, tempo, sheet, keys, onset_s.tolist(), end_s.tolist(), is_cut):
         stroke = strokes[row]
         if is_cut[row]:
             played = [(pitch, a, min(b, end_s[row])) for pitch, a, b in played if a < end_s[row] - 1e-3]
@@ -70,6 +70,7 @@ def _figures(
     keys: Sequence[Key],
     onset_s: list[float],
     end_s: list[float],
+    is_cut: Bools,
 ) -> Iterator[tuple[int, Played]]:
     """The row and the notes of each stroke that is more than one note."""
     measured: list[int] = []
@@ -90,7 +91,7 @@ def _figures(
         signatures = bisect_right(keys, stroke.onset, key=lambda key: key.onset_quarters)
         sharps = keys[signatures - 1].sharps if signatures else 0
         goal = None if stroke.ornament else stroke.glides_to
-        start_s, stop_s = max(from_s, onset_s[row]), goal_s if goal else end_s[row]
+        start_s, stop_s = max(from_s, onset_s[row]), goal_s if goal and not is_cut[row] else end_s[row]
         closing_s = first_grace_s.get((note.part, note.voice, goal.onset if goal else stroke.end), stop_s)
         stop_s = max(min(stop_s, closing_s), (start_s + stop_s) / 2)
         if goal:

@@ -566,6 +566,12 @@ def test_soft_pedal_reaches_the_pianos_channel_and_a_violins_una_corda_is_no_ped
     assert len({message.channel for message in order}) == 1
 
 
+@pytest.mark.parametrize("pause", [BREATH, CAESURA])
+def test_a_glissando_is_whole_before_a_pause(piano, pause):
+    score = piano(AT_60 + note("C", 8, signs=GLIDE + pause) + note("G", 8, signs=LAND))
+    assert played(score) == [60, 62, 64, 65, 67]
+
+
 def test_a_caesura_in_both_hands_is_one_silence_of_half_a_second(piano):
     left = note("C3", 8, "<staff>2</staff>", CAESURA)
     score = piano(AT_60 + tune("E") + note("F", signs=CAESURA) + tune("G", 8) + backup(16) + left)
