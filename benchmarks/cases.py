@@ -12,7 +12,6 @@ S, T, P = Path("score.mid"), Path("{TAKE}"), lambda: takes.load_pieces(Path("tak
 """
 NAMES = {
     "melodia": "explanation jam takes",
-    "melodia.devices": "load_device",
     "melodia.formats.midi": "file_messages read_take",
     "melodia.jam": "training varying",
     "melodia.live": "schedule take",
@@ -57,8 +56,7 @@ CASES = {
     "render csound": render("score.sco", "out.sco"),
     "render music5": render("score.m5", "out.m5"),
     "render device": Case(
-        "render score.mid --device disklavier -o out.mid",
-        "write(perform(S), 'out.mid', device=load_device('disklavier'))",
+        "render score.mid --device disklavier -o out.mid", "write(perform(S), 'out.mid', device='disklavier')"
     ),
     "render audio": render(out="out.wav")._replace(most_notes=25_000),  # more would pass the limit on length
     "explain": Case(

@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from melodia.errors import MelodiaError
 from melodia.files import refuse_overwrite, write_bytes
-from melodia.formats import read_score, write
+from melodia.formats import MIDI_SUFFIXES, read_score
 from melodia.interpretation import Interpretation
 from melodia.output_names import Job, plan_jobs
+from melodia.performance import Performance
+from melodia.writing import write
 
 if TYPE_CHECKING:
     from melodia.devices import Device
@@ -28,6 +30,7 @@ class FileOptions(NamedTuple):
     table: Path | None = None
     fields: str | None = None
     allow_includes: bool = False
+    keeps_finished: bool = False  # whether a finished performance goes to audio or a device as it is
 
 
 class Outcome(NamedTuple):
@@ -41,7 +44,7 @@ class Outcome(NamedTuple):
 
 
 def render_files(
-    inputs: Sequence[str | Path],
+    inputs: str | Path | Sequence[str | Path],
     out: str | Path | None,
     interpretation: Interpretation,
     options: FileOptions | None = None,
@@ -53,7 +56,8 @@ def render_files(
 
     With more `jobs`, or None for all cores, call it under `if __name__ == "__main__":`.
     """
-    with run_jobs(plan_jobs(inputs, out, suffix), interpretation, options or FileOptions(), jobs) as outcomes:
+    planned = plan_jobs([inputs] if isinstance(inputs, str | Path) else inputs, out, suffix)
+    with run_jobs(planned, interpretation, options or FileOptions(), jobs) as outcomes:
         return list(outcomes)
 
 
@@ -97,12 +101,21 @@ def _run_in_batch(job: Job, interpretation: Interpretation, options: FileOptions
         return Outcome(job, error=f"{job.score}: melodia failed on it: {error!r:.200}")
 
 
+def _perform(job: Job, interpretation: Interpretation, options: FileOptions) -> Performance:
+    score = read_score(job.score, fields=options.fields, allow_includes=options.allow_includes)
+    is_finished = score.is_performance and job.score.suffix.lower() in MIDI_SUFFIXES
+    if is_finished and options.keeps_finished and (options.device or job.output.suffix.lower() == ".wav"):
+        from melodia.formats.midi import read_take
+
+        return read_take(job.score)
+    return interpretation.perform(score)
+
+
 def _run(job: Job, interpretation: Interpretation, options: FileOptions) -> Outcome:
     if job.error:
         return Outcome(job, error=job.error)
     try:
-        score = read_score(job.score, fields=options.fields, allow_includes=options.allow_includes)
-        performance = interpretation.perform(score)
+        performance = _perform(job, interpretation, options)
         written = write(
             performance,
             job.output,

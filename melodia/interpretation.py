@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 MAX_AMOUNT = 10.0
 LEAST_TEMPO_FACTOR, LEAST_TEMPO_QPM, MAX_TEMPO_QPM = 0.05, 10.0, 1000.0
 PLAYED_IN_AMOUNT = 0.3  # a file that is already a performance has expression of its own
+PLAYED_IN_NOTICE = "this is already a performance, so only a little expression is added; --amount 0 adds none"
 
 
 class Amount(NamedTuple):
@@ -123,9 +124,9 @@ class Interpretation:
 
     def notices(self, score: Score) -> tuple[str, ...]:
         """The remarks on a score that is about to be played."""
-        if score.is_performance and any(self.amount):
-            return *score.notices, "this is already a performance; a little expression is added to its own"
-        return score.notices
+        return (
+            (*score.notices, PLAYED_IN_NOTICE) if score.is_performance and any(self.amount) else score.notices
+        )
 
     def _is_expressive(self, attributes: Attributes) -> bool:
         return bool(attributes.notes.is_main.any()) and any(self.amount)

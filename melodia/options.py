@@ -1,6 +1,7 @@
 """From the options that the command line and the Python API share to an interpretation."""
 
 import re
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,8 @@ from melodia.performance import Performance
 from melodia.performers import Divided, Layered
 from melodia.score import Score
 
+Listed = str | Sequence[str | float] | Mapping[str, float]
+
 
 def interpret(
     *,
@@ -22,10 +25,10 @@ def interpret(
     fuzzy: bool = False,
     fuzzy_rules: str | Path | None = None,
     preset: str | Path | None = None,
-    rules: str | None = None,
-    weights: str | None = None,
+    rules: Listed | None = None,
+    weights: Listed | None = None,
     mood: str | tuple[float, float] | None = None,
-    amount: float | str = 1.0,
+    amount: float | Listed = 1.0,
     tempo: float | None = None,
     seed: int = 0,
     variation: float = 0.0,
@@ -47,13 +50,28 @@ def interpret(
     if has_rules:
         from melodia.rules import choose_rules
 
-        layers.append(choose_rules(rules, weights, None if preset is None else str(preset)))
+        layers.append(
+            choose_rules(*(None if each is None else _typed(each) for each in (rules, weights, preset)))
+        )
     performer = Layered(*layers) if len(layers) > 1 else layers[0]
     if mood is not None:
         from melodia.fuzzy.mood import read_mood
 
         mood = read_mood(mood)
-    return Interpretation(performer, read_amount(amount), tempo, seed, variation, keep_tempo, pedal, mood)
+    return Interpretation(
+        performer, read_amount(_typed(amount)), tempo, seed, variation, keep_tempo, pedal, mood
+    )
+
+
+def _typed(option: Listed | float | Path) -> str:
+    """An option as it would be typed on the command line."""
+    if isinstance(option, Mapping):
+        return ",".join(f"{name}={number}" for name, number in option.items())
+    return (
+        str(option)
+        if isinstance(option, str) or not isinstance(option, Sequence)
+        else ",".join(map(str, option))
+    )
 
 
 def _choose_nets(

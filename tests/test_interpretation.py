@@ -81,6 +81,14 @@ def test_an_opening_fermata_does_not_set_the_tempo():
     assert onset_s[2] - onset_s[1] == pytest.approx(1)
 
 
+def test_options_may_be_lists_and_dicts():
+    typed = deviations(rules="melody,high-loud", weights="high-loud=2", amount="loudness=0.5")
+
+    given = deviations(rules=["melody", "high-loud"], weights={"high-loud": 2}, amount={"loudness": 0.5})
+
+    assert_allclose(given.level_db, typed.level_db)
+
+
 def test_rules_given_with_a_net_are_added_on_top():
     net, rule = deviations(net="pianist"), deviations(rules="high-loud")
 

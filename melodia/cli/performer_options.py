@@ -1,6 +1,7 @@
 """The options that choose and steer the performer, declared once for every command that plays."""
 
 import inspect
+import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import wraps
 from typing import Annotated, Any
@@ -77,14 +78,20 @@ _OPTIONS = [
 _PERFORMERS = ("net", "time_net", "loudness_net", "fuzzy", "fuzzy_rules", "preset", "rules", "weights")
 
 
+def is_steered(context: typer.Context) -> bool:
+    """Whether any performer option was typed."""
+    sources = (context.get_parameter_source(option.name) for option in _OPTIONS)
+    return any(source and source.name == "COMMANDLINE" for source in sources)
+
+
 def _surprises(options: dict[str, Any]) -> Iterator[str]:
     """Remarks on options that do not do what they may seem to."""
     chosen = {name for name in _PERFORMERS if options.get(name)}
+    advice = "To add to the default net instead, write --net pianist --rules"
     if chosen == {"weights"}:
-        yield (
-            "--weights alone plays --preset piano. To add to the default net instead,"
-            f" write --net pianist --rules {options['weights']}"
-        )
+        yield f"--weights alone plays --preset piano. {advice} {options['weights']}"
+    if chosen == {"rules"} and re.fullmatch(r"(?!all=)[\w-]+=[\d.]+", options["rules"]):
+        yield f"--rules alone plays nothing but that rule. {advice} {options['rules']}"
     if options.get("seed") and options.get("variation") == 0 and all("net" in name for name in chosen):
         yield "--seed changes nothing that a net plays; add --variation 1"
 

@@ -4,7 +4,7 @@ import os
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from melodia.errors import MelodiaError
 from melodia.files import locate, read_bytes, refuse_overwrite, write_bytes
@@ -23,16 +23,6 @@ _READERS = {
     **dict.fromkeys((".melodia", ".txt"), ("text", "read_text_score")),
 }
 SCORE_SUFFIXES = (*_READERS, *NOTE_LIST_SUFFIXES)
-
-
-class Instrument(Protocol):
-    """What writing asks of a `melodia.devices.Device`."""
-
-    @property
-    def fixed_tempo(self) -> bool: ...
-    @property
-    def single_track(self) -> bool: ...
-    def adapt(self, performance: Performance) -> Performance: ...
 
 
 class Written(NamedTuple):
@@ -82,7 +72,7 @@ def write(
     path: str | Path,
     *,
     fixed_tempo: bool = False,
-    device: Instrument | None = None,
+    single_track: bool = False,
     soundfont: Path | None = None,
 ) -> Written:
     """Write a performance in the format of the path's suffix."""
@@ -90,8 +80,6 @@ def write(
     check_output(path)
     if performance.score.path is not None:
         refuse_overwrite(path, performance.score.path)
-    if device is not None:
-        performance = device.adapt(performance)
     notices = performance.score.notices
     if path.suffix.lower() == ".wav":
         from melodia.formats.audio import write_wav
@@ -112,8 +100,6 @@ def write(
     else:
         from melodia.formats.midi import midi_bytes
 
-        fixed_tempo = fixed_tempo or (device is not None and device.fixed_tempo)
-        single_track = device is not None and device.single_track
         write_bytes(path, midi_bytes(performance, fixed_tempo=fixed_tempo, single_track=single_track))
     count = len(performance.all_notes)
     if path.suffix.lower() in NOTE_LIST_SUFFIXES:

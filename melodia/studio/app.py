@@ -15,7 +15,7 @@ from textual.binding import Binding, BindingType
 
 from melodia.errors import MelodiaError
 from melodia.files import refuse_overwrite, shipped
-from melodia.formats import NOTE_LIST_SUFFIXES, SCORE_SUFFIXES, check_output, write
+from melodia.formats import NOTE_LIST_SUFFIXES, SCORE_SUFFIXES, check_output
 from melodia.free_names import free_name
 from melodia.fuzzy.mood import MOODS, read_mood
 from melodia.live.ports import port_names
@@ -32,6 +32,7 @@ from melodia.studio.piece import USUAL_READING, Reading
 from melodia.studio.settings import PERFORMER_KINDS, Settings, performer_label, shipped_performers
 from melodia.studio.widgets import ChartView
 from melodia.views.arguments import as_arguments
+from melodia.writing import write
 
 SYNTHESISER = "synthesiser"
 SWITCH_INTERVAL_S = 0.0005  # Python's own 5 ms would make notes that late whenever the curves are redrawn

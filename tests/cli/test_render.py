@@ -7,6 +7,7 @@ import mido
 import pytest
 
 import melodia
+from melodia.formats.midi import read_take
 
 TUNE = "rh: c5/4 d e f | g/1 |\nlh: c3/1 | g2 |"
 
@@ -82,6 +83,7 @@ def test_bad_input_gets_one_line_and_no_output(run, words, cause):
     [
         (["out.mid"], "write -o out.mid"),
         (["--weights", "melody=2"], "--net pianist --rules melody=2"),
+        (["--rules", "melody=2"], "--net pianist --rules melody=2"),
         (["--seed", "3"], "add --variation 1"),
     ],
 )
@@ -93,6 +95,38 @@ def test_the_count_is_of_the_notes_that_a_device_got(run):
     Path("high.melodia").write_text("[c8 c9]")  # C9 is folded onto the piano's top key
 
     assert "(1 note, " in run("render", "high.melodia", "--device", "disklavier")[1]
+
+
+def test_a_finished_performance_goes_to_a_device_as_it_is_unless_it_is_steered(run):
+    def onsets_s(path):
+        return read_take(Path(path)).notes.onset_s.tolist()
+
+    run("render", "tune.melodia", "-o", "played.mid")
+    run("render", "played.mid", "--device", "disklavier", "-o", "kept.mid")
+    run("render", "played.mid", "--device", "disklavier", "--amount", "1", "-o", "again.mid")
+
+    assert onsets_s("kept.mid") == pytest.approx(onsets_s("played.mid"), abs=0.002)
+    assert onsets_s("again.mid") != pytest.approx(onsets_s("played.mid"), abs=0.002)
+
+
+def test_the_library_takes_one_name_as_one_score(run):
+    [outcome] = melodia.render_files("gymnopedie", "out", melodia.interpret())
+
+    assert (outcome.error, files("out")) == ("", ["gymnopedie.mid"])
+
+
+def test_the_library_takes_a_device_by_name(run):
+    Path("high.melodia").write_text("c9")
+
+    melodia.write(melodia.perform("high.melodia"), "out.mid", device="disklavier")
+
+    assert pitches("out.mid") == [108]
+
+
+def test_documented_modules_need_no_import_of_their_own():
+    subprocess.run([sys.executable, "-c", "import melodia; melodia.takes.align"], check=True)
+
+    assert not hasattr(melodia, "absent")
 
 
 def test_an_input_is_never_overwritten_under_another_name(run):

@@ -8,7 +8,7 @@ import typer
 
 from melodia.cli.file_options import AllowIncludes, DeviceName, Fields, Port, Soundfont
 from melodia.cli.output import progress, say, warn
-from melodia.cli.performer_options import takes_interpretation
+from melodia.cli.performer_options import is_steered, takes_interpretation
 from melodia.errors import MelodiaError
 from melodia.wording import minutes_and_seconds
 
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from melodia.performance import Performance
 
 SYNTHESISER_TAIL_S = 1.5  # for the last chord to die away
-_OWN_PARAMETERS = {"file", "port", "device", "as_is", "soundfont", "fields", "allow_includes"}
 
 
 @takes_interpretation
@@ -46,9 +45,7 @@ def command(
     from melodia.live.playback import Playback
     from melodia.live.sound import open_sound
 
-    sources = {name: context.get_parameter_source(name) for name in context.params.keys() - _OWN_PARAMETERS}
-    is_steered = any(source and source.name == "COMMANDLINE" for source in sources.values())
-    if as_is and is_steered:
+    if as_is and is_steered(context):
         raise MelodiaError("--as-is plays a file unchanged, so it takes no performer options")
     if port is not None and soundfont:
         raise MelodiaError("--soundfont is for the computer's own sound, so it does not go with --port")
@@ -56,7 +53,7 @@ def command(
     path = find_score(file)
     score = None if as_is else read_score(path, fields=fields, allow_includes=allow_includes)
     is_finished = score and score.is_performance and path.suffix.lower() in MIDI_SUFFIXES
-    if score and (is_steered or not is_finished):
+    if score and (is_steered(context) or not is_finished):
         schedule, manner = _schedule(path, interpretation.perform(score), limits, "with expression")
     else:
         schedule, manner = _schedule_as_it_is(path, limits)

@@ -9,7 +9,7 @@ import typer
 
 from melodia.cli.file_options import AllowIncludes, DeviceName, Fields, Soundfont
 from melodia.cli.output import fail, progress, say, warn
-from melodia.cli.performer_options import takes_interpretation
+from melodia.cli.performer_options import is_steered, takes_interpretation
 from melodia.errors import MelodiaError
 from melodia.wording import counted, minutes_and_seconds
 
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 @takes_interpretation
 def command(
+    context: typer.Context,
     scores: Annotated[
         list[Path],
         typer.Argument(
@@ -64,7 +65,9 @@ def command(
     for path in scores:
         if path.suffix.lower() == ".fuzzy" and not path.is_dir():  # the rest would play by the wrong base
             raise MelodiaError(f"{path}: a rule base is not a score; write --fuzzy-rules {path}")
-    options = FileOptions(fixed_tempo, None, soundfont, table, fields, allow_includes)
+    options = FileOptions(
+        fixed_tempo, None, soundfont, table, fields, allow_includes, not is_steered(context)
+    )
     if device is not None:
         from melodia.devices import load_device
 
