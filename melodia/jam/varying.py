@@ -36,6 +36,14 @@ class Variation(NamedTuple):
     melody_notes: int
     moved_notes: int
 
+    @property
+    def as_score(self) -> Performance:
+        """The same strokes as their own score, so that a MIDI file of them is not marked as performed."""
+        score, played = self.performance.score, self.performance.notes
+        onset, end = score.tempo.to_quarters([played.onset_s, played.release_s])
+        notes = replace(score.notes, sounding_onset_quarters=onset, sounding_end_quarters=end)
+        return replace(self.performance, score=replace(score, notes=notes))
+
 
 def vary_rhythm(
     score: Score,

@@ -23,7 +23,7 @@ def command(
 ) -> None:
     """Vary a melody's rhythm, as far as it can still be recognised note for note."""
     from melodia.files import refuse_overwrite
-    from melodia.formats import check_output, find_score, read_score, write
+    from melodia.formats import MIDI_SUFFIXES, check_output, find_score, read_score, write
     from melodia.jam.varying import vary_rhythm
 
     path = find_score(tune)
@@ -37,6 +37,8 @@ def command(
             variation = vary_rhythm(score, freedom, seed, report)
     except MelodiaError as error:
         raise MelodiaError(f"{tune}: {error}") from error
-    for notice in write(variation.performance, out).notices:
+    # A note list is edited in place, by how far each note lies from the original score.
+    varied = variation.as_score if out.suffix.lower() in MIDI_SUFFIXES else variation.performance
+    for notice in write(varied, out).notices:
         warn(f"{tune}: {notice}")
     say(f"Wrote {out}: moved {variation.moved_notes} of the melody's {variation.melody_notes} notes")
