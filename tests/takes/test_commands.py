@@ -108,3 +108,10 @@ def test_compare_takes_a_folder_without_the_score_and_the_performance_in_it(fold
 def test_compare_refuses_a_take_of_other_music(folder):
     with pytest.raises(MelodiaError, match=r"other\.mid: not a take of this score"):
         run(compare, folder / "whole.mid", folder / "other.mid", "--score", folder / "score.mid")
+
+
+def test_compare_explains_its_words_in_its_output_and_its_help(folder):
+    said = run(compare, folder / "whole.mid", folder / "half.mid", "--score", folder / "score.mid")
+
+    for text in (said, run(compare, "--help")):
+        assert all(f"{word}: " in text for word in ("rubato", "timing", "spread", "likeness"))

@@ -11,6 +11,13 @@ from melodia.cli.file_options import AllowIncludes, Fields
 from melodia.cli.output import say, warn
 from melodia.cli.teachers import name_skipped
 
+LEGEND = """\
+rubato: how beats stretch and shrink. timing: how notes fall early or late within a beat.
+Figures are correlations (1 is alike, 0 unrelated); pedal is the share of agreement.
+spread: how much the performance varies, over how much the takes do; 1 is as much.
+mean r: the mean of the four correlations with the takes.
+likeness: mean r over the same between takes; 1 is as close as another pianist."""
+
 
 def command(
     performance: Annotated[Path, typer.Argument(help="The MIDI file to judge: a rendering or a recording.")],
@@ -50,3 +57,8 @@ def command(
         say(line)
     likeness = "needs two takes" if len(aligned) == 1 else figure(result.likeness)
     say(f"mean r {figure(result.mean_r)}, likeness {likeness}, {result.found:.1%} of the score's notes found")
+    for line in ("", *LEGEND.splitlines()):
+        say(line)
+
+
+command.__doc__ = "\n\n".join([command.__doc__ or "", *LEGEND.splitlines()])
