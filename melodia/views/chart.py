@@ -42,13 +42,14 @@ class Measure(NamedTuple):
     meaning: str
     baseline: float | None  # the score as written
     least_range: float
+    ceiling: float = math.inf  # the most that the scale shows, unless most values lie above it
 
 
 MEASURES = (
     Measure(TEMPO, "qpm", "quarters a minute", None, 10),
     Measure(TIME, "ms", "ms added before the next onset", 0, 20),
     Measure(LOUDNESS, "dB", "dB above the written level", 0, 2),
-    Measure(ARTICULATION, "%", "% of its value that a key is held", 100, 20),
+    Measure(ARTICULATION, "%", "% of its value that a key is held", 100, 20, ceiling=200),
     Measure(SPREAD, "ms", "ms after the middle of the chord", 0, 10),
 )
 
@@ -67,7 +68,11 @@ class Panel(NamedTuple):
     def limits(self, columns: Iterable[Floats]) -> tuple[float, float]:
         """Round ends for a scale that holds the baseline and the usual range of each column."""
         least, baseline = self.measure.least_range, self.measure.baseline
-        ends = [end for column in columns for end in usual_range(column, least)]
+        ends = []
+        for column in columns:
+            is_over = column > self.measure.ceiling  # a quick note held on reaches ten times its value
+            is_usual = 2 * np.count_nonzero(is_over) > np.count_nonzero(np.isfinite(column))
+            ends += usual_range(column if is_usual else np.minimum(column, self.measure.ceiling), least)
         ends += [] if baseline is None and ends else [baseline or 0]
         room = max(least - (max(ends) - min(ends)), 0) / 2
         low, high = min(ends) - room, max(ends) + room

@@ -144,3 +144,10 @@ def test_one_chord_has_no_tempo_or_time_to_show():
 
 def test_a_tempo_scale_never_goes_below_zero():
     assert Panel(MEASURES[0], {}, {}).limits([np.array([3.0, 4.0])]) == (0, 9)
+
+
+def test_many_held_notes_do_not_flatten_the_articulation_scale():
+    panel = Panel(MEASURES[3], {}, {})
+
+    assert panel.limits([np.array([20.0, 50, 90, 110, 400, 1200])]) == (20, 200)
+    assert panel.limits([np.array([100.0, 300, 400, 400])]) == (100, 400)
