@@ -45,8 +45,12 @@ class Settings:
     def __post_init__(self) -> None:
         if self.mode not in MODES:
             raise unknown_name("mode", self.mode, MODES)
+        if not LEAST_TEMPO_BPM <= self.tempo_bpm <= MAX_TEMPO_BPM:
+            raise MelodiaError(
+                f"tempo must be from {LEAST_TEMPO_BPM} to {MAX_TEMPO_BPM} beats a minute, not"
+                f" {self.tempo_bpm:g}; a jam takes no factor, as it keeps your notes at their own speed"
+            )
         for name, value, lowest, highest in (
-            ("tempo", self.tempo_bpm, LEAST_TEMPO_BPM, MAX_TEMPO_BPM),
             ("bars to trade", self.trade_bars, 1, MAX_TRADE_BARS),
             ("swing", self.swing, 1, 4),
             ("beats to wait", self.wait_beats, 0.5, 32),

@@ -6,7 +6,7 @@ import mido
 import numpy as np
 import pytest
 
-from melodia import jam, perform
+from melodia import jam, perform, read_score
 from melodia.errors import MelodiaError
 from melodia.formats.midi import read_take
 from melodia.jam.solo import Solo
@@ -180,6 +180,9 @@ def test_vary_keeps_the_notes(melodia):
         ("jam --from take.mid -o d.mid --trade 4 --mode echo", "do not go with trading"),
         ("jam --from take.mid -o d.mid --trade 0", "from 1 to 32"),
         ("jam --from take.mid -o d.mid --tempo nan", "tempo must be"),
+        ("jam --from take.mid -o d.mid --tempo 0.9", "beats a minute, not 0.9; a jam takes no factor"),
+        ("train-jam take.mid --improviser absent.npz -o m.npz", "absent.npz: cannot read"),
+        ("jam --from tune.pdf -o d.mid", "not a kind of score"),
         ("jam --port x -o take.mid", "replaces nothing"),
         ("jam --prime take.mid -o d.mid", "--out does not go with --prime"),
         ("jam --evaluate take.mid --prime take.mid", "--prime does not go with"),
@@ -198,3 +201,17 @@ def test_a_mistake_gets_one_line_and_writes_nothing(melodia, line, message):
     code, _, errors = melodia(line)
     assert code == 1 and message in errors and errors.count("\n") == 1
     assert sorted(path.name for path in Path().iterdir()) == ["take.mid", "tune.melodia"]
+
+
+def test_a_varied_score_is_still_a_score_and_a_varied_performance_is_not(melodia):
+    melodia("render tune.melodia -o played.mid")
+    for name, is_performance in (("tune.melodia", False), ("played.mid", True)):
+        assert "moved 0" not in melodia(f"vary {name} --freedom 1 -o varied.mid")[1]
+        assert read_score("varied.mid").is_performance == is_performance
+
+
+def test_a_score_in_any_format_is_answered(melodia):
+    assert melodia("jam --from tune.melodia -o duet.mid")[0] == 0
+
+    yours, answer = tracks_in("duet.mid").values()
+    assert sorted(yours) == [43, 48, 72, 74, 76, 77, 79] and answer

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from melodia.cli.file_options import AllowIncludes, Fields
 from melodia.cli.output import progress, say, warn
 from melodia.cli.performer_options import takes_interpretation
 from melodia.errors import MelodiaError
@@ -41,7 +42,7 @@ def command(
     virtual: Annotated[bool, typer.Option("--virtual", help="Create the ports, for other programs.")] = False,
     channel: Annotated[int, typer.Option(help="MIDI channel of the answers on the port.")] = 1,
     take: Annotated[
-        Path | None, typer.Option("--from", help="Jam with a recorded MIDI file instead.")
+        Path | None, typer.Option("--from", help="Jam with a MIDI recording or any score instead.")
     ] = None,
     out: Annotated[Path | None, typer.Option("--out", "-o", help="File for both players' notes.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print counts and measures of the jam.")] = False,
@@ -71,7 +72,7 @@ def command(
         bool, _mind("--no-memory", help="Start with an empty memory and keep nothing.")
     ] = False,
     prime: Annotated[
-        list[Path] | None, _mind(help="Learn a MIDI file or folder first. Can be repeated.")
+        list[Path] | None, _mind(help="Learn a take, score or MIDI folder first. Can be repeated.")
     ] = None,
     rewards: Annotated[
         Path | None, _mind(help="Your own rewards for the jazz rules.", metavar="FILE")
@@ -86,6 +87,8 @@ def command(
     evaluate: Annotated[
         Path | None, _mind(help="Score the generator on a table of solos.", metavar="CSV")
     ] = None,
+    fields: Fields = None,
+    allow_includes: AllowIncludes = False,
 ) -> None:
     """Improvise with a partner that learns your style as you play."""
     from secrets import randbits
@@ -132,7 +135,7 @@ def command(
     elif take or recite:
         raise MelodiaError("say where to write the result, as in -o duet.mid")
     interpretation = replace(interpretation, seed=(randbits(32) if port else 0) if seed is None else seed)
-    recording = _read_take(take) if take else None
+    recording = _read_take(take, fields, allow_includes) if take else None
     if recording and not len(recording.notes):
         raise MelodiaError(f"{take}: has no notes to answer")
     is_trading = trade is not None or chords is not None
@@ -165,7 +168,7 @@ def command(
     partner = jam.Partner(model.weights, jam.read_rewards(rewards), interpretation, remembered)
     keeper = jam.Keeper(partner, memory_file)
     for path in primers:
-        learned = partner.prime(_read_take(path).notes, settings.split_pitch)
+        learned = partner.prime(_read_take(path, fields, allow_includes).notes, settings.split_pitch)
         warn(f"{path}: learned {learned:,} notes" if learned else f"{path}: has nothing new above the split")
     if port is not None:
         out = out or jam.data_folder() / "duets" / f"{datetime.now():%Y-%m-%d-%H%M%S}.mid"
@@ -185,10 +188,18 @@ def command(
     _sum_up(jam.summary(engine), out, as_json)
 
 
-def _read_take(path: Path) -> "Performance":
+def _read_take(path: Path, fields: str | None, allow_includes: bool) -> "Performance":
+    """A MIDI file as it was played, or any other score as it is written."""
+    from melodia.deviations import Deviations
+    from melodia.formats import MIDI_SUFFIXES, read_score
     from melodia.formats.midi import read_take
+    from melodia.rendering import render
 
-    take = read_take(path)
+    if path.suffix.lower() in MIDI_SUFFIXES:
+        take = read_take(path)
+    else:
+        score = read_score(path, fields=fields, allow_includes=allow_includes)
+        take = render(score, Deviations.none(score))
     for notice in take.score.notices:
         warn(f"{path}: {notice}")
     return take

@@ -24,7 +24,7 @@ def command(
     ] = None,
     beats: Annotated[int, typer.Option(help="Beats in a bar of --chords.")] = 4,
     tune: Annotated[bool, typer.Option("--tune", help="Learn one tune by heart, for jam --recite.")] = False,
-    start: Annotated[
+    improviser: Annotated[
         str, typer.Option(help="The model to go on from, or 'none' to start from nothing.", metavar="FILE")
     ] = "jazz",
     epochs: Annotated[
@@ -52,10 +52,10 @@ def command(
     ]
     if beats != 4 and chords is None:
         raise MelodiaError("--beats needs --chords")
-    is_new = start.lower() == "none"
-    refuse_overwrite(out, *paths, *([] if is_new else [find_model(start)]))
+    is_new = improviser.lower() == "none"
+    refuse_overwrite(out, *paths, *([] if is_new else [find_model(improviser)]))
     refuse_unwritable(out)
-    weights = training.random_weights(seed) if is_new else load_model(start).weights
+    weights = training.random_weights(seed) if is_new else load_model(improviser).weights
     changes = None if chords is None else read_changes(chords, beats)
     if chords is not None and any(path.suffix.lower() in TABLE_SUFFIXES for path in paths):
         raise MelodiaError("--chords is for takes and scores: a table of solos has its own chords")
