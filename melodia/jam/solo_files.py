@@ -1,6 +1,6 @@
 """Finding solos in users' files: tables, takes and scores."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -14,15 +14,16 @@ from melodia.jam.harmony import NO_CHORD, pack_chord
 from melodia.jam.playing import local_pulse_bpm, on_free_grid, top_line
 from melodia.jam.solo import TICKS_PER_BEAT, Solo
 from melodia.jam.solo_table import TABLE_SUFFIXES, read_solo_table
+from melodia.path_lists import Paths, path_list
 from melodia.runs import run_ends
 from melodia.score import Metre, Score
 from melodia.table import Ints
 
 
-def files_in(paths: Sequence[Path], suffixes: tuple[str, ...] = MIDI_SUFFIXES) -> list[Path]:
+def files_in(paths: Paths, suffixes: tuple[str, ...] = MIDI_SUFFIXES) -> list[Path]:
     """The paths, with each folder replaced by the files of these kinds that lie in it or below."""
     files = []
-    for path in paths:
+    for path in path_list(paths):
         inside = (each for each in path.rglob("[!.]*") if each.suffix.lower() in suffixes and each.is_file())
         found = sorted(inside) if path.is_dir() else [path]
         if not found:

@@ -11,6 +11,7 @@ from melodia.formats import read_score
 from melodia.interpretation import Interpretation
 from melodia.nets.net import Net
 from melodia.output_names import plan_jobs
+from melodia.path_lists import Paths, path_list
 from melodia.rules import Preset
 from melodia.runs import group_max
 from melodia.score import Score
@@ -57,9 +58,10 @@ class Split(NamedTuple):
 
 
 def read_scores(
-    sources: Sequence[Path], progress: Callable[[int, int], None], ending: str = ""
+    named: Paths, progress: Callable[[int, int], None], ending: str = ""
 ) -> tuple[list[NamedScore], list[str]]:
     """The scores among files, folders and examples whose names end so, and a line on each that is none."""
+    sources = path_list(named)
     paths = [job.score for job in plan_jobs(sources) if job.score.name.lower().endswith(ending.lower())]
     paths = [
         path for path in paths if path in sources or path.parent in sources or not is_filed_as_take(path)
