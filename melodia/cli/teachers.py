@@ -1,7 +1,7 @@
 """What the commands that learn share: their options, and reading what is to be learnt."""
 
-import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,7 +9,6 @@ import typer
 
 from melodia.cli.output import progress, warn
 from melodia.errors import MelodiaError
-from melodia.files import is_folder
 from melodia.wording import counted
 
 if TYPE_CHECKING:
@@ -33,7 +32,8 @@ WeightList = Annotated[
 ScoreName = Annotated[
     str | None,
     typer.Option(
-        metavar="NAME", help="Where a piece has several scores, use only this one: flat.mid, or .mxl."
+        metavar="FILE|NAME",
+        help="The score that the takes play. Or which of each piece's scores to use: flat.mid, or .mxl.",
     ),
 ]
 
@@ -53,28 +53,37 @@ def rule_teacher(
     return None
 
 
-def read_pieces(folders: Sequence[Path], score: str | None, *, every_score: bool = True) -> "list[Piece]":
-    """Align the takes in some folders, naming those that are of no use."""
+def read_pieces(sources: Sequence[Path], score: str | None, *, every_score: bool = True) -> "list[Piece]":
+    """Align the takes among files and folders, naming those that are of no use."""
     from melodia.takes import load_pieces
 
-    pieces = []
-    for folder in dict.fromkeys(folders):
-        if not is_folder(folder):
-            hint = (
-                "; give the folder that holds them, or use train-net --from-rules for scores alone"
-                * os.path.lexists(folder)
-            )
-            raise MelodiaError(f"{folder}: not a folder of scores and takes{hint}")
-        with progress("Aligning") as advance:
-            loaded = load_pieces(
-                folder, advance, prefer=[score] if score else [], every_score=every_score and not score
-            )
-        name_skipped(loaded.skipped)
-        pieces += loaded.pieces
-    if score and not any(piece.score_path.name.lower().endswith(score.lower()) for piece in pieces):
+    file = _score_file(sources, score) if score else None
+    with progress("Aligning") as advance:
+        pieces, skipped = load_pieces(
+            sources, advance, score=file, prefer=score or (), every_score=every_score and not score
+        )
+    name_skipped(skipped)
+    if score and not file and not any(_ends_in(piece.score_path, score) for piece in pieces):
         raise MelodiaError(f"--score {score}: no piece has a usable score of that name")
     warn(f"Aligned {describe(pieces)}")
     return pieces
+
+
+def _score_file(sources: Sequence[Path], score: str) -> Path | None:
+    """The file or example that --score names, or None where it chooses among the pieces' own scores."""
+    from melodia.formats import find_score
+    from melodia.takes import find_pieces
+
+    if any(_ends_in(path, score) for piece in find_pieces(sources)[0] for path in piece.scores):
+        return None
+    with suppress(MelodiaError, OSError):
+        if (file := find_score(score)).is_file():
+            return file
+    raise MelodiaError(f"--score {score}: no such file, and no piece has a usable score of that name")
+
+
+def _ends_in(path: Path, ending: str) -> bool:
+    return path.name.lower().endswith(ending.lower())
 
 
 def read_teaching_scores(sources: Sequence[Path], score: str | None) -> "list[NamedScore]":

@@ -3,15 +3,17 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 from unicodedata import normalize
 
 from melodia.errors import MelodiaError
 from melodia.files import is_folder
-from melodia.formats import MIDI_SUFFIXES, SCORE_SUFFIXES, read_score
+from melodia.formats import MIDI_SUFFIXES, SCORE_SUFFIXES, find_score, read_score
 from melodia.output_names import PERFORMED
+from melodia.path_lists import Paths, path_list
 
 TAKE_FOLDERS = ("take", "takes", "performance", "performances", "recording", "recordings")
 SCORE_FOLDERS = ("score", "scores")
@@ -43,11 +45,62 @@ class _Place(NamedTuple):
 _Named = dict[Words, list[_Place]]
 
 
-def find_pieces(folder: Path) -> tuple[list[PieceFiles], list[str]]:
-    """The pieces in a folder and below it, and one line on each file that belongs to none."""
-    if not is_folder(folder):
-        raise MelodiaError(f"{folder}: not a folder")
-    files_by_home, skipped = _walk(folder)
+def find_pieces(sources: Paths, score: Path | None = None) -> tuple[list[PieceFiles], list[str]]:
+    """The pieces among files and folders, and one line on each file that belongs to none.
+
+    With `score` there is one piece: that score, with every take.
+    """
+    paths = [path if os.path.lexists(path) else _example(path) for path in path_list(sources)]
+    if score is not None:
+        return _piece_of(score, paths)
+    pieces, skipped, halves = [], [], []
+    for path in paths:
+        is_whole = is_folder(path) and (len(paths) == 1 or path.name.lower() not in SCORE_FOLDERS)
+        found, lines = _pair(path, [path]) if is_whole else ([], [])
+        if found or (is_whole and len(paths) == 1):
+            pieces += found
+            skipped += lines
+        else:
+            halves.append(path)
+    if halves:  # scores and takes that were given apart
+        found, lines = _pair(_common_folder(halves), halves)
+        pieces += [each._replace(name=_name(each.scores[0])) for each in found]
+        skipped += lines
+    return pieces, skipped
+
+
+def _example(path: Path) -> Path:
+    with suppress(MelodiaError):
+        if (example := find_score(path)) != path:
+            return example
+    raise MelodiaError(f"{path}: no such file or folder")
+
+
+def _common_folder(paths: list[Path]) -> Path:
+    return Path(os.path.commonpath([os.path.normpath(path.absolute().parent) for path in paths]))
+
+
+def _name(score: Path) -> str:
+    return "-".join(_title(score)) or score.resolve().parent.name
+
+
+def _piece_of(score: Path, paths: list[Path]) -> tuple[list[PieceFiles], list[str]]:
+    takes, skipped = [], []
+    for path in paths:
+        folder = path if is_folder(path) else path.parent
+        files_by_home, lines = _walk(folder, [path])
+        skipped += lines
+        for files in files_by_home.values():
+            takes += _sort_out(folder, files)[1] if is_folder(path) else files
+    takes = [take for take in dict.fromkeys(takes) if take.resolve() != score.resolve()]
+    if not takes:
+        return [], [*skipped, f"{score}: no take goes with it"]
+    return [PieceFiles(_name(score), [score], takes)], skipped
+
+
+def _pair(folder: Path, paths: list[Path]) -> tuple[list[PieceFiles], list[str]]:
+    """The pieces of a folder, as if it held only these paths."""
+    files_by_home, skipped = _walk(folder, paths)
     sorted_out = {home: _sort_out(folder, files) for home, files in files_by_home.items()}
     scores = {
         _Place(home, title): paths
@@ -86,13 +139,13 @@ def find_pieces(folder: Path) -> tuple[list[PieceFiles], list[str]]:
     return pieces, skipped
 
 
-def takes_among(named: Sequence[Path], score: Path, judged: Path) -> tuple[list[Path], list[str]]:
+def takes_among(named: Paths, score: Path, judged: Path) -> tuple[list[Path], list[str]]:
     """The takes to judge a file by, among files and folders, and one line on each file left out.
 
     `*.mid` or a folder easily brings in the score and the judged file, which would falsify the figures.
     """
-    paths = {}
-    for each in named:
+    paths, sources = {}, path_list(named)
+    for each in sources:
         for path in filter(_is_midi, sorted(each.glob("[!.]*"))) if is_folder(each) else [each]:
             paths[os.path.realpath(path)] = path
     skipped = []
@@ -100,17 +153,33 @@ def takes_among(named: Sequence[Path], score: Path, judged: Path) -> tuple[list[
         if len(paths) > 1 and (left_out := paths.pop(os.path.realpath(path), None)):
             skipped.append(f"{left_out}: it is {role}")
     if not paths:
-        raise MelodiaError(f"{named[0]}: holds no MIDI file")
+        raise MelodiaError(f"{sources[0]}: holds no MIDI file")
     return list(paths.values()), skipped
 
 
-def _walk(folder: Path) -> tuple[dict[Path, list[Path]], list[str]]:
-    """The music files by home, and a line on each rendering and unreadable folder.
+def _walk(folder: Path, paths: list[Path]) -> tuple[dict[Path, list[Path]], list[str]]:
+    """The music files among a folder's `paths` by home, and a line on each that is left out.
 
     A home is the way to a file's folder without any `takes` or `scores`, so parallel trees share theirs.
     """
     skipped: list[str] = []
     files_by_home = defaultdict(list)
+    files = (file for path in paths for file in (_music_in(path, skipped) if is_folder(path) else [path]))
+    for path in dict.fromkeys(files):
+        parts = _way(folder, path)
+        home = Path(*(part for part in parts if part.lower() not in TAKE_FOLDERS + SCORE_FOLDERS))
+        if PERFORMED in path.stem:
+            skipped.append(f"{path}: melodia's own rendering; rename it to learn from it")
+        else:
+            files_by_home[home].append(path)
+    return files_by_home, skipped
+
+
+def _way(folder: Path, file: Path) -> tuple[str, ...]:
+    return Path(os.path.relpath(file.parent, folder)).parts
+
+
+def _music_in(folder: Path, skipped: list[str]) -> Iterator[Path]:
     seen = set()
     for root, subfolders, names in os.walk(
         folder, followlinks=True, onerror=lambda error: skipped.append(f"{error.filename}: {error.strerror}")
@@ -121,22 +190,15 @@ def _walk(folder: Path) -> tuple[dict[Path, list[Path]], list[str]]:
             continue
         seen.add(here.resolve())
         subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
-        parts = here.relative_to(folder).parts
-        home = Path(*(part for part in parts if part.lower() not in TAKE_FOLDERS + SCORE_FOLDERS))
         for path in (here / name for name in sorted(names) if not name.startswith(".")):
             is_remark = path.suffix.lower() == ".txt" and path.stem.lower() != "score"
-            if is_remark or path.suffix.lower() not in SCORE_SUFFIXES:
-                continue
-            if PERFORMED in path.stem:
-                skipped.append(f"{path}: melodia's own rendering; rename it to learn from it")
-            else:
-                files_by_home[home].append(path)
-    return files_by_home, skipped
+            if not is_remark and path.suffix.lower() in SCORE_SUFFIXES:
+                yield path
 
 
 def _sort_out(folder: Path, files: list[Path]) -> tuple[dict[Words, list[Path]], list[Path]]:
     """One home's scores by title, and its takes."""
-    way = {path: [part.lower() for part in path.parent.relative_to(folder).parts] for path in files}
+    way = {path: [part.lower() for part in _way(folder, path)] for path in files}
     filed_takes = {path for path in files if way[path] and is_filed_as_take(path)}
     declared = {path for path in set(files) - filed_takes if _is_declared_score(path, way[path])}
     titles = {_title(path) for path in declared}

@@ -10,6 +10,7 @@ import numpy as np
 from melodia.errors import MelodiaError
 from melodia.formats import read_score
 from melodia.formats.midi import read_take
+from melodia.path_lists import Paths, path_list
 from melodia.performance import Performance
 from melodia.takes.alignment import align
 from melodia.takes.folder import PieceFiles, find_pieces
@@ -24,17 +25,18 @@ class Loaded(NamedTuple):
 
 
 def load_pieces(
-    folder: Path,
+    sources: Paths,
     progress: Callable[[int, int], None] | None = None,
     *,
-    prefer: Sequence[str] = (),
+    score: Path | None = None,
+    prefer: str | Sequence[str] = (),
     every_score: bool = False,
 ) -> Loaded:
-    """Find, read and align the pieces in a folder. `progress` hears how many are done, of how many.
+    """Find, read and align the pieces among files and folders. `progress` hears how many are done, of all.
 
-    `prefer` and `every_score` are as for `load_piece`. A folder with nothing usable is refused.
+    `score` is as for `find_pieces`, the other options as for `load_piece`. Finding nothing usable is refused.
     """
-    found, skipped = find_pieces(folder)
+    found, skipped = find_pieces(sources, score)
     pieces = []
     for done, files in enumerate(found, 1):
         loaded = load_piece(files, prefer=prefer, every_score=every_score)
@@ -46,11 +48,12 @@ def load_pieces(
         cause = (
             skipped[0] if skipped else "give each piece a subfolder with score.mid or score.mxl and its takes"
         )
-        raise MelodiaError(f"{folder}: holds no score with a usable take: {cause}")
+        named = ", ".join(map(str, path_list(sources)))
+        raise MelodiaError(f"{named:.200}: holds no score with a usable take: {cause}")
     return Loaded(pieces, skipped)
 
 
-def load_piece(files: PieceFiles, *, prefer: Sequence[str] = (), every_score: bool = False) -> Loaded:
+def load_piece(files: PieceFiles, *, prefer: str | Sequence[str] = (), every_score: bool = False) -> Loaded:
     """Align a piece's takes to the first of its scores that serves, or to each with `every_score`.
 
     `prefer` lists file names or endings to try first, such as "flat.mid" or ".mxl".
@@ -63,8 +66,9 @@ def load_piece(files: PieceFiles, *, prefer: Sequence[str] = (), every_score: bo
             performances[path] = _read_playing(path)
         except MelodiaError as error:
             skipped.append(str(error))
+    endings = [prefer] if isinstance(prefer, str) else prefer
     preferred = [
-        path for ending in prefer for path in files.scores if path.name.lower().endswith(ending.lower())
+        path for ending in endings for path in files.scores if path.name.lower().endswith(ending.lower())
     ]
     for path in dict.fromkeys(preferred + files.scores):
         if not performances or (pieces and not every_score):

@@ -146,7 +146,7 @@ def test_a_link_back_up_is_followed_once(tmp_path):
 
 
 def test_a_missing_folder_is_refused(tmp_path):
-    with pytest.raises(MelodiaError, match="not a folder"):
+    with pytest.raises(MelodiaError, match="no such file or folder"):
         find_pieces(tmp_path / "absent")
 
 

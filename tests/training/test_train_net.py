@@ -128,3 +128,25 @@ def test_an_output_that_cannot_be_written_is_refused_before_any_take_is_read(tmp
 def test_options_that_do_not_go_together_are_refused(words, cause, takes):
     with pytest.raises(MelodiaError, match=cause):
         run("train-net", takes, *words.split())
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "played --score scores/air.mid",
+        "played/monday.mid --score scores/air.mid",
+        "scores played",
+        "scores/air.mid played/monday.mid",
+        "played scores/air.mid",
+    ],
+)
+def test_scores_and_takes_may_be_named_apart(words, takes, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for old, new in (("score.mid", "scores/air.mid"), ("take.mid", "played/monday.mid")):
+        (tmp_path / new).parent.mkdir()
+        (tmp_path / new).write_bytes((takes / "piece1" / old).read_bytes())
+
+    result = run("patterns", *words.split(), "-o", "t.csv")
+
+    assert result.stderr == "Aligned 1 take of 1 piece\n"
+    assert "160 rows" in result.stdout

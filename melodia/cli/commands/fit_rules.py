@@ -13,8 +13,8 @@ from melodia.files import refuse_unwritable
 
 
 def command(
-    folders: Annotated[
-        list[Path], typer.Argument(help="Scores with their takes: a subfolder a piece, or paired by name.")
+    sources: Annotated[
+        list[Path], typer.Argument(help="Scores and takes, as files or folders, as for train-net.")
     ],
     out: Annotated[Path, typer.Option("--out", "-o", help="The preset to write, such as mine.toml.")],
     preset: Annotated[
@@ -45,7 +45,7 @@ def command(
     start, kept = load_preset(preset), [rule_name(name) for name in re.findall(r"[^,;\s]+", keep)]
     refuse_overwrite(out, preset_path(preset))
     refuse_unwritable(out)
-    pieces = teachers.read_pieces(folders, score)
+    pieces = teachers.read_pieces(sources, score)
     with progress("Fitting") as advance:
         fitted = fit_rules(pieces, start, kept, advance)
     description = f"Fitted to {teachers.describe(pieces)}"

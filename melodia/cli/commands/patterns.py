@@ -14,7 +14,7 @@ from melodia.wording import counted
 
 def command(
     sources: Annotated[
-        list[Path], typer.Argument(help="Folders of scores with their takes or, with --from-rules, scores.")
+        list[Path], typer.Argument(help="Scores and takes, as files or folders. With --from-rules, scores.")
     ],
     out: Annotated[Path, typer.Option("--out", "-o", help="The table to write, such as patterns.csv.")],
     from_rules: teachers.FromRules = False,

@@ -25,7 +25,7 @@ def command(
     sources: Annotated[
         list[Path],
         typer.Argument(
-            help="Folders of scores with their takes, pattern tables or, with --from-rules, scores."
+            help="Scores and takes, as files or folders; pattern tables or, with --from-rules, scores."
         ),
     ],
     out: Annotated[Path, typer.Option("--out", "-o", help="The model to write, such as player.npz.")],
@@ -59,6 +59,7 @@ def command(
 
     Give each piece a folder with its score and takes: takes/waltz/score.mxl, takes/waltz/monday.mid.
     Or name the takes after their score: takes/waltz.mxl, takes/waltz-1.mid. One piece is enough.
+    Files work too: melodia train-net waltz.mxl monday.mid -o player.npz
 
     Try: melodia train-net takes/ -o player.npz
     """
