@@ -68,7 +68,7 @@ class Panel(NamedTuple):
     def limits(self, columns: Iterable[Floats]) -> tuple[float, float]:
         """Round ends for a scale that holds the baseline and the usual range of each column."""
         least, baseline = self.measure.least_range, self.measure.baseline
-        ends = []
+        ends: list[float] = []
         for column in columns:
             is_over = column > self.measure.ceiling  # a quick note held on reaches ten times its value
             is_usual = 2 * np.count_nonzero(is_over) > np.count_nonzero(np.isfinite(column))
