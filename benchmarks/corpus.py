@@ -20,12 +20,12 @@ from pathlib import Path
 
 import mido
 import numpy as np
-from joblib import Parallel, delayed
 
 import melodia
 from melodia.devices import load_device
 from melodia.formats.midi import file_messages, timed_messages
 from melodia.note_table import note_table
+from melodia.workers import in_workers
 
 SCORES = ("flat.mid", "export.mid", "score.mxl")
 PERFORMERS = [
@@ -117,8 +117,9 @@ def interpretation(performer: int) -> melodia.Interpretation:
     return melodia.interpret(**PERFORMERS[performer])
 
 
-def check_score(number: int, path: Path) -> tuple[Counter[str], list[str]]:
+def check_score(numbered: tuple[int, Path]) -> tuple[Counter[str], list[str]]:
     """How often each output was made of this score, and the faults."""
+    number, path = numbered
     score, made, faults = melodia.read_score(path), Counter[str](), []
     notes = len(score.notes) + len(score.fixed_notes)
     with tempfile.TemporaryDirectory() as folder:
@@ -141,15 +142,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--every", type=int, default=1, help="take only one score in so many")
-    parser.add_argument("--jobs", type=int, default=-1)
+    parser.add_argument("--jobs", type=int)
     chosen = parser.parse_args()
     paths = sorted(path for name in SCORES for path in chosen.corpus.rglob(name))[:: chosen.every]
     made, fault_count = Counter[str](), 0
-    workers = Parallel(chosen.jobs, return_as="generator")
-    for outputs, faults in workers(delayed(check_score)(*each) for each in enumerate(paths)):
-        made, fault_count = made + outputs, fault_count + len(faults)
-        for fault in faults:
-            print(fault, flush=True)
+    with in_workers(check_score, list(enumerate(paths)), chosen.jobs) as results:
+        for outputs, faults in results:
+            made, fault_count = made + outputs, fault_count + len(faults)
+            for fault in faults:
+                print(fault, flush=True)
     print(f"{len(paths)} scores, {len(PERFORMERS)} performers, {made.total()} outputs, {fault_count} faults")
     print(", ".join(f"{name}: {count}" for name, count in made.items()))
     sys.exit(fault_count > 0)

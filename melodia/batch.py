@@ -11,6 +11,7 @@ from melodia.files import refuse_overwrite, write_bytes
 from melodia.formats import MIDI_SUFFIXES, read_score
 from melodia.interpretation import Interpretation
 from melodia.output_names import Job, plan_jobs
+from melodia.path_lists import Paths, path_list
 from melodia.performance import Performance
 from melodia.writing import write
 
@@ -44,7 +45,7 @@ class Outcome(NamedTuple):
 
 
 def render_files(
-    inputs: str | Path | Sequence[str | Path],
+    inputs: Paths,
     out: str | Path | None,
     interpretation: Interpretation,
     options: FileOptions | None = None,
@@ -56,7 +57,7 @@ def render_files(
 
     With more `jobs`, or None for all cores, call it under `if __name__ == "__main__":`.
     """
-    planned = plan_jobs([inputs] if isinstance(inputs, str | Path) else inputs, out, suffix)
+    planned = plan_jobs(path_list(inputs), out, suffix)
     with run_jobs(planned, interpretation, options or FileOptions(), jobs) as outcomes:
         return list(outcomes)
 

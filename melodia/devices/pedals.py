@@ -6,8 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from melodia.formats.midi.codes import CONTROLLER, PEDAL_DOWN, SOFT, SOSTENUTO
+from melodia.formats.midi.codes import CONTROLLER, SOFT, SOSTENUTO
 from melodia.formats.midi.layout import lay_out
+from melodia.pedalling import DOWN_FROM
 from melodia.performance import Performance, PlayedPedal
 from melodia.runs import covering_max, distinct, run_ends, run_starts
 from melodia.score import Event
@@ -92,7 +93,7 @@ def _followable(time_s: Floats, value: Ints, least_s: float, end_s: float) -> tu
     pressed: list[tuple[float, int]] = []  # since the pedal last went down
     lifted_s = -np.inf
     for now_s, depth in [*zip(time_s.tolist(), value.tolist(), strict=True), (max(end_s, time_s[-1]), 0)]:
-        if depth >= PEDAL_DOWN:
+        if depth >= DOWN_FROM:
             start_s = max(now_s, lifted_s + least_s)
             if pressed and pressed[-1][0] == start_s:
                 pressed.pop()

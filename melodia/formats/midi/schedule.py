@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from melodia.formats.midi import codes
 from melodia.formats.midi.layout import Layout
 from melodia.formats.midi.source import MidiSource
+from melodia.pedalling import DOWN_FROM
 from melodia.performance import Performance
 from melodia.runs import run_ends, run_starts
 from melodia.score import Score
@@ -186,10 +187,10 @@ def _pedal_moves(
     keep = part == part[is_new][np.cumsum(is_new) - 1]
     tick, part, value, outlet = tick[keep], part[keep], value[keep], outlet[keep]
 
-    left_down = np.flatnonzero(run_ends(outlet) & (value >= codes.PEDAL_DOWN))
+    left_down = np.flatnonzero(run_ends(outlet) & (value >= DOWN_FROM))
     tick = np.insert(tick, left_down + 1, np.maximum(tick[left_down], last_tick))
     part, value = np.insert(part, left_down + 1, part[left_down]), np.insert(value, left_down + 1, 0)
-    crosses = run_starts(value >= codes.PEDAL_DOWN)
+    crosses = run_starts(value >= DOWN_FROM)
     return _spaced(tick, crosses.astype(np.int64), run_starts(part_outlet[part])), part, value
 
 

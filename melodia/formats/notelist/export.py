@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from melodia.formats.midi.codes import DRUM_CHANNEL, PEDAL_DOWN
+from melodia.formats.midi.codes import DRUM_CHANNEL
 from melodia.formats.notelist.headroom import peaks_dbfs
+from melodia.pedalling import DOWN_FROM
 from melodia.performance import Performance, PlayedNotes
 from melodia.sostenuto import held_by_sostenuto_s
 from melodia.table import Bools, Floats
@@ -71,7 +72,7 @@ def _damped_s(notes: PlayedNotes, performance: Performance) -> Floats:
         moves = own if own.any() else np.isin(pedal.part, sharing)
         if not moves.any():
             continue
-        time_s, is_down = pedal.time_s[moves], pedal.value[moves] >= PEDAL_DOWN
+        time_s, is_down = pedal.time_s[moves], pedal.value[moves] >= DOWN_FROM
         rows = np.flatnonzero(notes.part == index)
         rows = rows[np.append(False, is_down)[np.searchsorted(time_s, end_s[rows], "right")]]
         lifts_s = np.append(time_s[~is_down], performance.duration_s)
