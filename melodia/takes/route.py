@@ -12,7 +12,9 @@ from melodia.table import Ints
 
 HOP_NOTES = 3
 HOPS_PER_BLOCK = 4
-MAX_CELLS = 16_000_000  # longer music gets larger blocks, so that time and memory stay near linear
+# Longer music gets larger blocks, so that time and memory stay near linear. But they widen the next stage's
+# search, so the longest may have more cells.
+MAX_CELLS, MAX_CELLS_PER_NOTE = 16_000_000, 256
 # The cost of advancing 0, 1, 2 ... hops in the score during one block; a wholly wrong block costs 1.
 ADVANCE_COSTS = np.array([0.25, 0.2, 0.12, 0.04, 0, 0.04, 0.12, 0.2, 0.3, 0.4], np.float32)
 SKIP_COST = 2.5
@@ -33,7 +35,8 @@ class Route(NamedTuple):
 def find_route(written_pitch: Ints, played_pitch: Ints) -> Route:
     """Follow a take through a score. Both are pitches in time order."""
     cells = len(written_pitch) * len(played_pitch) / HOPS_PER_BLOCK
-    hop = max(HOP_NOTES, int(np.ceil(np.sqrt(cells / MAX_CELLS))))
+    most_cells = max(MAX_CELLS, MAX_CELLS_PER_NOTE * len(played_pitch))
+    hop = max(HOP_NOTES, int(np.ceil(np.sqrt(cells / most_cells))))
     block = hop * HOPS_PER_BLOCK
     starts = hop * _best_path(_keys_used(written_pitch, block, hop), _keys_used(played_pitch, block, block))
     advance = np.diff(starts)

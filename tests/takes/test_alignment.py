@@ -146,6 +146,7 @@ def test_pairs_always_share_their_pitch_and_use_a_stroke_once(written, played):
 
 def test_the_first_and_last_bars_are_found_when_the_blocks_are_large(monkeypatch):
     monkeypatch.setattr(route, "MAX_CELLS", 150)
+    monkeypatch.setattr(route, "MAX_CELLS_PER_NOTE", 0)
     score = music(100)
 
     assert align(score, steady(score)).is_matched.all()
