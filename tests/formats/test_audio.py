@@ -114,7 +114,7 @@ def test_running_out_of_room_is_one_line_and_leaves_nothing(render_an_hour, tmp_
 
 
 def test_ctrl_c_leaves_nothing(render_an_hour, tmp_path):
-    with render_an_hour(preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as run:
+    with render_an_hour() as run:
         wait_for(lambda: list(tmp_path.glob("melodia-*/in.mid")), "the synthesis")
         run.send_signal(signal.SIGINT)
         assert run.communicate()[1].strip() == "Interrupted."
