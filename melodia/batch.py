@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from melodia.errors import MelodiaError
-from melodia.files import refuse_overwrite, write_bytes
-from melodia.formats import MIDI_SUFFIXES, read_score
+from melodia.files import refuse_overwrite, require_suffix, write_bytes
+from melodia.formats import is_midi_performance, read_score
 from melodia.interpretation import Interpretation
 from melodia.output_names import Job, plan_jobs
 from melodia.path_lists import Paths, path_list
@@ -82,8 +82,7 @@ def _check_table(table: Path, planned: Sequence[Job]) -> None:
     if len(planned) > 1:
         raise MelodiaError(f"{table}: a table is of one score, and {len(planned)} were given")
     refuse_overwrite(table, planned[0].score)
-    if table.suffix.lower() != ".csv":  # which also keeps it off the output, a preset or a model
-        raise MelodiaError(f"{table}: a table's name must end in .csv")
+    require_suffix(table, ".csv", "table")
 
 
 def _work_bytes(planned: Sequence[Job]) -> int:
@@ -104,8 +103,8 @@ def _run_in_batch(job: Job, interpretation: Interpretation, options: FileOptions
 
 def _perform(job: Job, interpretation: Interpretation, options: FileOptions) -> Performance:
     score = read_score(job.score, fields=options.fields, allow_includes=options.allow_includes)
-    is_finished = score.is_performance and job.score.suffix.lower() in MIDI_SUFFIXES
-    if is_finished and options.keeps_finished and (options.device or job.output.suffix.lower() == ".wav"):
+    is_converted = options.device or job.output.suffix.lower() == ".wav"
+    if options.keeps_finished and is_converted and is_midi_performance(score):
         from melodia.formats.midi import read_take
 
         return read_take(job.score)

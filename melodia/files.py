@@ -65,6 +65,12 @@ def refuse_overwrite(output: Path, *inputs: Path) -> None:
                 raise MelodiaError(f"{output}: is an input, and would be overwritten; choose another output")
 
 
+def require_suffix(out: Path, suffix: str, kind: str) -> None:
+    """Raise unless an output is named as its kind is, which also keeps it off the user's other files."""
+    if out.suffix.lower() != suffix:
+        raise MelodiaError(f"{out}: a {kind}'s name must end in {suffix}")
+
+
 def refuse_unwritable(out: Path) -> None:
     """Raise now, and not after long work, if its result could not be saved."""
     if is_folder(out):

@@ -67,11 +67,9 @@ def _typed(option: Listed | float | Path) -> str:
     """An option as it would be typed on the command line."""
     if isinstance(option, Mapping):
         return ",".join(f"{name}={number}" for name, number in option.items())
-    return (
-        str(option)
-        if isinstance(option, str) or not isinstance(option, Sequence)
-        else ",".join(map(str, option))
-    )
+    if isinstance(option, Sequence) and not isinstance(option, str):
+        return ",".join(map(str, option))
+    return str(option)
 
 
 def _choose_nets(

@@ -61,6 +61,11 @@ def _read(path: Path, fields: str | None, allow_includes: bool) -> Score:
     return score
 
 
+def is_midi_performance(score: Score) -> bool:
+    """Whether it was read from a MIDI file of someone's playing, which `midi.read_take` gives as it is."""
+    return score.is_performance and score.path is not None and score.path.suffix.lower() in MIDI_SUFFIXES
+
+
 def check_output(path: Path) -> None:
     """Raise unless `write` knows the path's suffix."""
     if path.suffix.lower() not in OUTPUT_SUFFIXES:

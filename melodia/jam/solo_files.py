@@ -7,7 +7,7 @@ import numpy as np
 
 from melodia.analysis import Attributes
 from melodia.errors import MelodiaError
-from melodia.formats import MIDI_SUFFIXES, read_score
+from melodia.formats import MIDI_SUFFIXES, is_midi_performance, read_score
 from melodia.formats.midi import read_take
 from melodia.jam.changes import MAX_BEATS_PER_BAR, Changes
 from melodia.jam.harmony import NO_CHORD, pack_chord
@@ -56,7 +56,7 @@ def read_solos(
     score = read_score(path, fields=fields, allow_includes=allow_includes)
     for notice in score.notices:
         report(f"{path}: {notice}")
-    if score.is_performance and changes is None and path.suffix.lower() in MIDI_SUFFIXES:
+    if changes is None and is_midi_performance(score):
         playing = top_line(read_take(path).notes, 0)
         solo = on_free_grid(playing, local_pulse_bpm(playing.gap_s))
     else:

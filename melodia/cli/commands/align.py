@@ -7,7 +7,7 @@ import typer
 
 from melodia.cli.file_options import AllowIncludes, Fields
 from melodia.cli.output import say, warn
-from melodia.errors import MelodiaError
+from melodia.files import refuse_overwrite, require_suffix, write_bytes
 
 
 def command(
@@ -21,17 +21,15 @@ def command(
 ) -> None:
     """Match a take to its score, note by note."""
     from melodia.csv_table import csv_bytes
-    from melodia.files import refuse_overwrite, write_bytes
-    from melodia.formats import MIDI_SUFFIXES, read_score
+    from melodia.formats import is_midi_performance, read_score
     from melodia.formats.midi import read_take
     from melodia.takes import align
     from melodia.takes.pairs import describe, pair_columns
 
     refuse_overwrite(out, score, take)
-    if out.suffix.lower() != ".csv":  # which also keeps it off another take or score
-        raise MelodiaError(f"{out}: a table's name must end in .csv")
+    require_suffix(out, ".csv", "table")
     written, played = read_score(score, fields=fields, allow_includes=allow_includes), read_take(take)
-    is_swapped = written.is_performance and score.suffix.lower() in MIDI_SUFFIXES
+    is_swapped = is_midi_performance(written)
     remarks = ["this is someone's playing; the score comes first"] if is_swapped else written.notices
     for path, notices in ((score, remarks), (take, played.score.notices)):
         for notice in notices:

@@ -9,7 +9,7 @@ import typer
 
 from melodia.cli import teachers
 from melodia.cli.output import progress, say
-from melodia.files import refuse_unwritable
+from melodia.files import refuse_overwrite, refuse_unwritable, require_suffix
 
 
 def command(
@@ -31,8 +31,6 @@ def command(
     """Find the rule weights that best describe a player, and write them as a preset."""
     from dataclasses import replace
 
-    from melodia.errors import MelodiaError
-    from melodia.files import refuse_overwrite
     from melodia.rules import RULES, load_preset, save_preset
     from melodia.rules.fitting import agreement, fit_rules
     from melodia.rules.preset import rule_name
@@ -40,8 +38,7 @@ def command(
     from melodia.takes.comparing import CURVES
     from melodia.takes.figures import figure_lines
 
-    if out.suffix.lower() != ".toml":
-        raise MelodiaError(f"{out}: a preset's name must end in .toml")
+    require_suffix(out, ".toml", "preset")
     start, kept = load_preset(preset), [rule_name(name) for name in re.findall(r"[^,;\s]+", keep)]
     refuse_overwrite(out, preset_path(preset))
     refuse_unwritable(out)

@@ -13,7 +13,7 @@ from melodia.cli.file_options import AllowIncludes, Fields
 from melodia.cli.output import progress, say, warn
 from melodia.cli.performer_options import takes_interpretation
 from melodia.errors import MelodiaError
-from melodia.files import refuse_unwritable
+from melodia.files import read_text, refuse_overwrite, refuse_unwritable
 from melodia.wording import counted
 
 if TYPE_CHECKING:
@@ -94,7 +94,6 @@ def command(
     from secrets import randbits
 
     from melodia import jam
-    from melodia.files import read_text, refuse_overwrite
     from melodia.formats import check_output, write
 
     tasks = {

@@ -7,8 +7,7 @@ import typer
 
 from melodia.cli import teachers
 from melodia.cli.output import progress, say
-from melodia.errors import MelodiaError
-from melodia.files import refuse_unwritable
+from melodia.files import refuse_unwritable, require_suffix
 from melodia.wording import counted
 
 
@@ -28,8 +27,7 @@ def command(
     from melodia.training.patterns import take_patterns
     from melodia.training.teaching import patterns_of_rules
 
-    if out.suffix.lower() != ".csv":
-        raise MelodiaError(f"{out}: a table's name must end in .csv")
+    require_suffix(out, ".csv", "table")
     refuse_unwritable(out)
     if teacher := teachers.rule_teacher(from_rules, rules, weights, preset):
         scores = teachers.read_teaching_scores(sources, score)

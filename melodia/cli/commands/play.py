@@ -40,7 +40,7 @@ def command(
 ) -> None:
     """Perform a score live, or play a finished performance as it is."""
     from melodia.devices import load_device
-    from melodia.formats import MIDI_SUFFIXES, find_score, read_score
+    from melodia.formats import find_score, is_midi_performance, read_score
     from melodia.live.clock import RealClock
     from melodia.live.playback import Playback
     from melodia.live.sound import open_sound
@@ -52,8 +52,7 @@ def command(
     limits = None if device is None else load_device(device)
     path = find_score(file)
     score = None if as_is else read_score(path, fields=fields, allow_includes=allow_includes)
-    is_finished = score and score.is_performance and path.suffix.lower() in MIDI_SUFFIXES
-    if score and (is_steered(context) or not is_finished):
+    if score and (is_steered(context) or not is_midi_performance(score)):
         schedule, manner = _schedule(path, interpretation.perform(score), limits, "with expression")
     else:
         schedule, manner = _schedule_as_it_is(path, limits)

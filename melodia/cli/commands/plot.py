@@ -9,6 +9,7 @@ from melodia.cli.file_options import AllowIncludes, Fields
 from melodia.cli.output import say, warn
 from melodia.cli.performer_options import takes_interpretation
 from melodia.errors import MelodiaError
+from melodia.files import refuse_overwrite
 
 if TYPE_CHECKING:
     from melodia.interpretation import Interpretation
@@ -41,7 +42,6 @@ def command(
     from dataclasses import replace
 
     from melodia.collector import collector_paused
-    from melodia.files import refuse_overwrite
     from melodia.formats import find_score, read_score
     from melodia.formats.midi import read_take
     from melodia.views.arguments import BASE_OPTIONS, RULE_OPTIONS, as_arguments

@@ -9,7 +9,7 @@ import typer
 from melodia.cli.file_options import AllowIncludes, Fields
 from melodia.cli.output import progress, say, warn
 from melodia.errors import MelodiaError
-from melodia.files import refuse_unwritable
+from melodia.files import refuse_overwrite, refuse_unwritable, require_suffix
 from melodia.wording import counted
 
 
@@ -36,7 +36,6 @@ def command(
     allow_includes: AllowIncludes = False,
 ) -> None:
     """Retrain the improviser of `melodia jam` on your own solos, or teach it a tune."""
-    from melodia.files import refuse_overwrite
     from melodia.formats import SCORE_SUFFIXES, find_score
     from melodia.jam import training
     from melodia.jam.changes import read_changes
@@ -45,8 +44,7 @@ def command(
     from melodia.jam.solo_table import TABLE_SUFFIXES
     from melodia.jam.tunes import learn_tune
 
-    if out.suffix.lower() != ".npz":
-        raise MelodiaError(f"{out}: a model's name must end in .npz")
+    require_suffix(out, ".npz", "model")
     paths = [
         find_score(path) for path in files_in(files, tuple(each for each in SCORE_SUFFIXES if each != ".txt"))
     ]

@@ -8,7 +8,7 @@ import typer
 from melodia.cli.file_options import AllowIncludes, Fields
 from melodia.cli.output import progress, say, warn
 from melodia.errors import MelodiaError
-from melodia.files import refuse_unwritable
+from melodia.files import refuse_overwrite, refuse_unwritable
 
 
 def command(
@@ -22,7 +22,6 @@ def command(
     allow_includes: AllowIncludes = False,
 ) -> None:
     """Vary a melody's rhythm, as far as it can still be recognised note for note."""
-    from melodia.files import refuse_overwrite
     from melodia.formats import MIDI_SUFFIXES, check_output, find_score, read_score, write
     from melodia.jam.varying import vary_rhythm
 
